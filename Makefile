@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The oldest gRPC that the client supports: stubs demand a runtime at least as new as their generator.
+STUB_GENERATOR := grpcio-tools==1.75.1
+
+.PHONY: demo test lint stubs bundle
+
+demo: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" examples/demo.sh
+
+test: .venv/installed
+	$(BIN)/pytest -q
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+stubs:
+	$(PYTHON) -m venv .venv-stubs
+	.venv-stubs/bin/pip install -q $(STUB_GENERATOR)
+	.venv-stubs/bin/python -m grpc_tools.protoc -Isatfolio_client/v1=proto/satfolio/v1 \
+		--python_out=client --pyi_out=client --grpc_python_out=client proto/satfolio/v1/satfolio.proto
+
+bundle: .venv/installed
+	$(BIN)/satfolio train scenarios/corpus-train --out server/satfolio_server/default.bundle
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@

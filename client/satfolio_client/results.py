@@ -1,0 +1,105 @@
+"""What the service answers. The numbers of the enums are those of the wire contract."""
+
+import enum
+from dataclasses import dataclass, field
+from functools import cached_property
+
+
+class Status(enum.Enum):
+    SAT = 1
+    UNSAT = 2
+    UNKNOWN = 3
+
+
+class Reason(enum.Enum):
+    """Why the status is UNKNOWN."""
+
+    TIMEOUT = 1
+    OUT_OF_MEMORY = 2
+    SOLVERS_FAILED = 3
+
+
+class Stage(enum.Enum):
+    UPLOAD = 1
+    QUEUE = 2
+    PARSE = 3
+    PRESOLVE = 4
+    FEATURES = 5
+    SOLVE = 6
+    BACKUP = 7
+
+
+class End(enum.Enum):
+    FINISHED = 1
+    SAT = 2
+    UNSAT = 3
+    TIME_UP = 4
+    OUT_OF_MEMORY = 5
+    CRASHED = 6
+    WRONG_ASSIGNMENT = 7
+    GAVE_UP = 8
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: Stage
+    name: str
+    """The solver or feature group, if there is one."""
+    end: End
+    seconds: float
+    cpu_seconds: float = 0.0
+    memory_bytes: int = 0
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    reason: Reason | None = None
+    solver: str = ""
+    bundle: str = ""
+    """The digest of the bundle that chose."""
+    trace: tuple[Step, ...] = ()
+    warnings: tuple[str, ...] = ()
+    seconds: float = 0.0
+    variables: int = 0
+    bitmap: bytes = field(default=b"", repr=False)
+    """The assignment in compact form: bit v - 1, counted from each byte's low end, is variable v."""
+
+    @cached_property
+    def assignment(self) -> list[int] | None:
+        """A signed literal for every declared variable, or None unless the status is SAT."""
+        return self.literals(1, self.variables) if self.status is Status.SAT else None
+
+    def literals(self, first: int, last: int) -> list[int]:
+        """The assignment's part for variables `first` to `last`, without building all of it."""
+        if self.status is not Status.SAT or first < 1 or last > self.variables:
+            raise ValueError(f"the result has no values for variables {first} to {last}")
+        part = self.bitmap[(first - 1) // 8 : (last + 7) // 8]
+        bits = f"{int.from_bytes(part, 'little'):0{8 * len(part)}b}"[::-1][(first - 1) % 8 :]
+        return [v if bit == "1" else -v for v, bit in zip(range(first, last + 1), bits, strict=False)]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    solver: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    stage: Stage
+    name: str
+    seconds: float
+    """Infinite for all the time that is left."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    bundle: str
+    features: dict[str, float]
+    predictions: tuple[Prediction, ...]
+    """Best first. Empty if the features could not be computed in time."""
+    plan: tuple[PlannedStep, ...]
+    """What would run, if nothing solved the formula or failed."""
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,199 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Encoding(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ENCODING_UNSPECIFIED: _ClassVar[Encoding]
+    ENCODING_DIMACS: _ClassVar[Encoding]
+    ENCODING_LITERALS: _ClassVar[Encoding]
+
+class Status(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    STATUS_UNSPECIFIED: _ClassVar[Status]
+    STATUS_SAT: _ClassVar[Status]
+    STATUS_UNSAT: _ClassVar[Status]
+    STATUS_UNKNOWN: _ClassVar[Status]
+
+class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    REASON_UNSPECIFIED: _ClassVar[Reason]
+    REASON_TIMEOUT: _ClassVar[Reason]
+    REASON_OUT_OF_MEMORY: _ClassVar[Reason]
+    REASON_SOLVERS_FAILED: _ClassVar[Reason]
+
+class Stage(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    STAGE_UNSPECIFIED: _ClassVar[Stage]
+    STAGE_UPLOAD: _ClassVar[Stage]
+    STAGE_QUEUE: _ClassVar[Stage]
+    STAGE_PARSE: _ClassVar[Stage]
+    STAGE_PRESOLVE: _ClassVar[Stage]
+    STAGE_FEATURES: _ClassVar[Stage]
+    STAGE_SOLVE: _ClassVar[Stage]
+    STAGE_BACKUP: _ClassVar[Stage]
+
+class End(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    END_UNSPECIFIED: _ClassVar[End]
+    END_FINISHED: _ClassVar[End]
+    END_SAT: _ClassVar[End]
+    END_UNSAT: _ClassVar[End]
+    END_TIME_UP: _ClassVar[End]
+    END_OUT_OF_MEMORY: _ClassVar[End]
+    END_CRASHED: _ClassVar[End]
+    END_WRONG_ASSIGNMENT: _ClassVar[End]
+    END_GAVE_UP: _ClassVar[End]
+ENCODING_UNSPECIFIED: Encoding
+ENCODING_DIMACS: Encoding
+ENCODING_LITERALS: Encoding
+STATUS_UNSPECIFIED: Status
+STATUS_SAT: Status
+STATUS_UNSAT: Status
+STATUS_UNKNOWN: Status
+REASON_UNSPECIFIED: Reason
+REASON_TIMEOUT: Reason
+REASON_OUT_OF_MEMORY: Reason
+REASON_SOLVERS_FAILED: Reason
+STAGE_UNSPECIFIED: Stage
+STAGE_UPLOAD: Stage
+STAGE_QUEUE: Stage
+STAGE_PARSE: Stage
+STAGE_PRESOLVE: Stage
+STAGE_FEATURES: Stage
+STAGE_SOLVE: Stage
+STAGE_BACKUP: Stage
+END_UNSPECIFIED: End
+END_FINISHED: End
+END_SAT: End
+END_UNSAT: End
+END_TIME_UP: End
+END_OUT_OF_MEMORY: End
+END_CRASHED: End
+END_WRONG_ASSIGNMENT: End
+END_GAVE_UP: End
+
+class Options(_message.Message):
+    __slots__ = ("encoding", "timeout_seconds", "solver", "relaxed", "variables")
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SOLVER_FIELD_NUMBER: _ClassVar[int]
+    RELAXED_FIELD_NUMBER: _ClassVar[int]
+    VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    encoding: Encoding
+    timeout_seconds: float
+    solver: str
+    relaxed: bool
+    variables: int
+    def __init__(self, encoding: _Optional[_Union[Encoding, str]] = ..., timeout_seconds: _Optional[float] = ..., solver: _Optional[str] = ..., relaxed: bool = ..., variables: _Optional[int] = ...) -> None: ...
+
+class SolveRequest(_message.Message):
+    __slots__ = ("options", "formula")
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    FORMULA_FIELD_NUMBER: _ClassVar[int]
+    options: Options
+    formula: bytes
+    def __init__(self, options: _Optional[_Union[Options, _Mapping]] = ..., formula: _Optional[bytes] = ...) -> None: ...
+
+class Chunk(_message.Message):
+    __slots__ = ("options", "data", "size")
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    options: Options
+    data: bytes
+    size: int
+    def __init__(self, options: _Optional[_Union[Options, _Mapping]] = ..., data: _Optional[bytes] = ..., size: _Optional[int] = ...) -> None: ...
+
+class Step(_message.Message):
+    __slots__ = ("stage", "name", "end", "seconds", "cpu_seconds", "memory_bytes", "detail")
+    STAGE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    CPU_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    stage: Stage
+    name: str
+    end: End
+    seconds: float
+    cpu_seconds: float
+    memory_bytes: int
+    detail: str
+    def __init__(self, stage: _Optional[_Union[Stage, str]] = ..., name: _Optional[str] = ..., end: _Optional[_Union[End, str]] = ..., seconds: _Optional[float] = ..., cpu_seconds: _Optional[float] = ..., memory_bytes: _Optional[int] = ..., detail: _Optional[str] = ...) -> None: ...
+
+class SolveResponse(_message.Message):
+    __slots__ = ("status", "reason", "variables", "assignment", "solver", "bundle", "trace", "warnings", "seconds")
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    ASSIGNMENT_FIELD_NUMBER: _ClassVar[int]
+    SOLVER_FIELD_NUMBER: _ClassVar[int]
+    BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    TRACE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    status: Status
+    reason: Reason
+    variables: int
+    assignment: bytes
+    solver: str
+    bundle: str
+    trace: _containers.RepeatedCompositeFieldContainer[Step]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    seconds: float
+    def __init__(self, status: _Optional[_Union[Status, str]] = ..., reason: _Optional[_Union[Reason, str]] = ..., variables: _Optional[int] = ..., assignment: _Optional[bytes] = ..., solver: _Optional[str] = ..., bundle: _Optional[str] = ..., trace: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ...) -> None: ...
+
+class SolveEvent(_message.Message):
+    __slots__ = ("assignment", "result")
+    ASSIGNMENT_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    assignment: bytes
+    result: SolveResponse
+    def __init__(self, assignment: _Optional[bytes] = ..., result: _Optional[_Union[SolveResponse, _Mapping]] = ...) -> None: ...
+
+class Feature(_message.Message):
+    __slots__ = ("name", "value")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    value: float
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+
+class Prediction(_message.Message):
+    __slots__ = ("solver", "seconds")
+    SOLVER_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    solver: str
+    seconds: float
+    def __init__(self, solver: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
+
+class PlannedStep(_message.Message):
+    __slots__ = ("stage", "name", "seconds")
+    STAGE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    stage: Stage
+    name: str
+    seconds: float
+    def __init__(self, stage: _Optional[_Union[Stage, str]] = ..., name: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
+
+class ExplainResponse(_message.Message):
+    __slots__ = ("bundle", "features", "predictions", "plan", "warnings")
+    BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    PREDICTIONS_FIELD_NUMBER: _ClassVar[int]
+    PLAN_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    bundle: str
+    features: _containers.RepeatedCompositeFieldContainer[Feature]
+    predictions: _containers.RepeatedCompositeFieldContainer[Prediction]
+    plan: _containers.RepeatedCompositeFieldContainer[PlannedStep]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, bundle: _Optional[str] = ..., features: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., predictions: _Optional[_Iterable[_Union[Prediction, _Mapping]]] = ..., plan: _Optional[_Iterable[_Union[PlannedStep, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
