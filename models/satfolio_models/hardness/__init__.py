@@ -1,0 +1,1 @@
+"""Empirical hardness models. `model` predicts with numpy alone; the other modules fit."""

@@ -1,0 +1,55 @@
+"""Predicts each solver's log runtime from a formula's features."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from satfolio_models.basics import Array
+
+_FARTHEST = 4.0
+"""Standard deviations. Products of features run wild on outliers."""
+
+
+def _compress(values: Array) -> Array:
+    """Counts span many orders of magnitude."""
+    return np.where(np.isfinite(values), np.sign(values) * np.log1p(np.abs(values)), np.nan)
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Standardises, fills gaps with the mean, and keeps new formulas within the range seen in training."""
+
+    mean: Array
+    deviation: Array
+    lowest: Array
+    highest: Array
+
+    @classmethod
+    def fit(cls, values: Array) -> Self:
+        known = np.ma.masked_invalid(_compress(values))
+        mean, deviation = known.mean(0).filled(0.0), known.std(0).filled(0.0)
+        deviation = np.where(deviation > 1e-9, deviation, np.inf)
+        scaled = ((known.filled(np.nan) - mean) / deviation).clip(-_FARTHEST, _FARTHEST)
+        return cls(mean, deviation, np.fmin.reduce(scaled, initial=0.0), np.fmax.reduce(scaled, initial=0.0))
+
+    def scale(self, values: Array) -> Array:
+        """Column 0 of the result is the constant 1."""
+        scaled = np.nan_to_num((_compress(values) - self.mean) / self.deviation).clip(self.lowest, self.highest)
+        return np.column_stack([np.ones(len(values)), scaled])
+
+
+def expand(scaled: Array, terms: Array) -> Array:
+    """Each term is a pair of columns to multiply. (0, 0) is the intercept, and (0, j) is column j."""
+    return np.asarray(scaled[:, terms[..., 0]] * scaled[:, terms[..., 1]])
+
+
+@dataclass(frozen=True)
+class HardnessModels:
+    terms: Array
+    """By solver and term."""
+    weights: Array
+
+    def predict(self, scaled: Array) -> Array:
+        """Decimal logarithms of seconds, by formula and solver."""
+        return np.asarray((expand(scaled, self.terms) * self.weights).sum(-1))

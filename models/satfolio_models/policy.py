@@ -1,0 +1,80 @@
+"""The one policy: presolvers, features, the selector's choice, and the backup. It does no I/O.
+
+The daemon drives it with processes and evaluation drives it with recorded runs. The procedure is
+SATzilla's (Xu, Hutter, Hoos and Leyton-Brown, 2008), continued past the training cutoff.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from satfolio_models.portfolio import Portfolio
+from satfolio_models.situation import Action, Compute, Role, Run, Situation
+
+# However short a request's timeout, most of it is left for the chosen solver.
+PRESOLVER_SHARE = 0.1
+FEATURE_SHARE = 0.25
+
+_RIVAL_SHARE = 1 / 16
+"""Past the selector's horizon, the second backup gets this much of the first one's time."""
+
+
+def next_action(portfolio: Portfolio, situation: Situation) -> Action | None:
+    """What should run now, or None if there is nothing left to try."""
+    if situation.time_left <= 0:
+        return None
+    if situation.only:
+        return Run(situation.only, math.inf) if situation.can_run(situation.only) else None
+    for action in _candidates(portfolio, situation):
+        if isinstance(action, Compute) or _is_due(action, situation):
+            return action
+    return None
+
+
+def in_ranked_order(ranking: Iterable[str], horizon: float, situation: Situation, role: Role) -> Iterator[Run]:
+    """The first complete solver gets the horizon. Each incomplete one before it gets half of what is left of it."""
+    share = horizon
+    for solver in filter(situation.can_run, ranking):
+        if situation.eligible[solver]:
+            yield Run(solver, horizon, role)
+            return
+        share /= 2
+        yield Run(solver, share, role)
+
+
+def _is_due(run: Run, situation: Situation) -> bool:
+    return situation.can_run(run.solver) and situation.reached[run.solver] < run.until
+
+
+def _candidates(portfolio: Portfolio, situation: Situation) -> Iterator[Action]:
+    for presolver in portfolio.presolvers:
+        yield Run(presolver.solver, min(presolver.until, PRESOLVER_SHARE * situation.timeout), Role.PRESOLVE)
+    yield from _feature_steps(portfolio, situation)
+    if (values := portfolio.feature_vector(situation.measured)) is not None:
+        yield from portfolio.selector.propose(portfolio, values, situation)
+    yield from _backup_runs(portfolio, situation)
+
+
+def _feature_steps(portfolio: Portfolio, situation: Situation) -> Iterator[Compute]:
+    measured = situation.measured
+    seconds = min(portfolio.feature_seconds, FEATURE_SHARE * situation.timeout) - situation.feature_seconds
+    if seconds <= 0 or (portfolio.selector.needs_all_steps and any(part is None for part in measured.values())):
+        return
+    for step in portfolio.steps:
+        if step.name not in measured and all(measured.get(name) is not None for name in step.requires):
+            yield Compute(step.name, seconds)
+
+
+def _backup_runs(portfolio: Portfolio, situation: Situation) -> Iterator[Run]:
+    """Never give up while a complete solver is left, even one that the bundle does not know."""
+    ranking = [name for name in dict.fromkeys((*portfolio.backups, *situation.eligible)) if situation.can_run(name)]
+    complete = [name for name in ranking if situation.eligible[name]]
+    if not complete:
+        yield from in_ranked_order(ranking, min(portfolio.cutoff, situation.timeout), situation, Role.BACKUP)
+        return
+    first, reached = complete[0], situation.reached[complete[0]]
+    if len(complete) == 1 or not situation.resumes:
+        yield Run(first, math.inf, Role.BACKUP)
+        return
+    if reached >= portfolio.cutoff:
+        yield Run(complete[1], _RIVAL_SHARE * reached, Role.BACKUP)
+    yield Run(first, max(portfolio.cutoff, 2 * reached), Role.BACKUP)

@@ -1,0 +1,1 @@
+"""The learned part of each method, as the daemon runs it."""

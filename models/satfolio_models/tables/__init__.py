@@ -1,0 +1,1 @@
+"""Measured runs and features, and their file formats."""

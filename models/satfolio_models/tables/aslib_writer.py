@@ -1,0 +1,77 @@
+"""Writes a scenario as an ASlib folder."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from satfolio_models.files import replace_file
+from satfolio_models.tables.arff import MISSING, format_arff
+from satfolio_models.tables.scenario import RunStatus, Scenario, StepStatus
+
+FORMAT_VERSION = 1
+
+
+def write_aslib(scenario: Scenario, folder: Path) -> None:
+    def write(name: str, attributes: Mapping[str, str], rows: Iterable[Sequence[str | float]]) -> None:
+        replace_file(folder / f"{name}.arff", format_arff(name, {"instance_id": "STRING", **attributes}, rows))
+
+    def write_by_instance(name: str, columns: Iterable[str], kind: str, table: Iterable[Iterable[Any]]) -> None:
+        rows = ([instance, 1, *row] for instance, row in zip(scenario.instances, table, strict=True))
+        write(name, {"repetition": "NUMERIC"} | dict.fromkeys(columns, kind), rows)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    steps = [step.name for step in scenario.steps]
+    step_statuses = ([StepStatus(status).name.lower() for status in row] for row in scenario.step_status)
+    write_by_instance("feature_values", scenario.feature_names, "NUMERIC", scenario.values.tolist())
+    write_by_instance("feature_costs", steps, "NUMERIC", scenario.step_cost.tolist())
+    write_by_instance("feature_runstatus", steps, _choices(StepStatus.__members__), step_statuses)
+    write_by_instance("cv", ["fold"], "NUMERIC", scenario.folds[:, None].tolist())
+    answers = (answer or MISSING for answer in scenario.answers)
+    write("ground_truth", {"satunsat": "{SAT,UNSAT}"}, zip(scenario.instances, answers, strict=True))
+    write(
+        "algorithm_runs",
+        {
+            "repetition": "NUMERIC",
+            "algorithm": "STRING",
+            "runtime": "NUMERIC",
+            "runstatus": _choices(RunStatus.__members__),
+        },
+        (
+            (instance, 1, solver, seconds if status else math.nan, RunStatus(status).name.lower())
+            for instance, times, statuses in zip(scenario.instances, scenario.runtime, scenario.run_status, strict=True)
+            for solver, seconds, status in zip(scenario.solver_names, times, statuses, strict=True)
+        ),
+    )
+    replace_file(folder / "description.txt", yaml.safe_dump(_description(scenario), sort_keys=False).encode())
+
+
+def _choices(names: Iterable[str]) -> str:
+    return "{" + ",".join(names).lower() + "}"
+
+
+def _description(scenario: Scenario) -> dict[str, Any]:
+    return {
+        "scenario_id": scenario.name,
+        "performance_measures": ["runtime"],
+        "performance_type": ["runtime"],
+        "maximize": [False],
+        "algorithm_cutoff_time": scenario.cutoff,
+        "algorithm_cutoff_memory": MISSING,
+        "features_cutoff_time": scenario.cutoff,
+        "features_cutoff_memory": MISSING,
+        "features_deterministic": scenario.feature_names,
+        "features_stochastic": None,
+        "number_of_feature_steps": len(scenario.steps),
+        "default_steps": [step.name for step in scenario.steps],
+        "feature_steps": {
+            step.name: {"provides": list(step.features), "requires": list(step.requires)} for step in scenario.steps
+        },
+        "metainfo_algorithms": {
+            s.name: {"configuration": "", "deterministic": True, "version": s.version, "complete": s.complete}
+            for s in scenario.solvers
+        },
+        "satfolio": {"format": FORMAT_VERSION, "resumes": scenario.resumes},
+    }

@@ -1,0 +1,136 @@
+"""A table of solver runs and features: one row for each instance."""
+
+import enum
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from satfolio_models.basics import Array, FeatureStep, SolverFacts
+
+FOLDS = 10
+PENALTY = 10
+"""An unsolved instance counts this many cutoffs (PAR10)."""
+
+
+class RunStatus(enum.IntEnum):
+    NOT_APPLICABLE = 0
+    OK = 1
+    TIMEOUT = 2
+    MEMOUT = 3
+    CRASH = 4
+    OTHER = 5
+
+
+class StepStatus(enum.IntEnum):
+    UNKNOWN = 0
+    OK = 1
+    TIMEOUT = 2
+    MEMOUT = 3
+    CRASH = 4
+    OTHER = 5
+    PRESOLVED = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    name: str
+    cutoff: float
+    solvers: tuple[SolverFacts, ...]
+    steps: tuple[FeatureStep, ...]
+    """Each comes after those that it requires."""
+    resumes: bool
+    """Whether the runs are our own: solvers then continue after a pause, and failed runs have true times."""
+    instances: Array
+    runtime: Array
+    """Time to the answer, or until the run was stopped or failed. 0 for a run that was never made."""
+    run_status: Array
+    values: Array
+    """The steps' features side by side; NaN where missing."""
+    step_cost: Array
+    step_status: Array
+    answers: Array
+    """SAT, UNSAT, or '' if not known."""
+    folds: Array
+
+    @classmethod
+    def blank(
+        cls,
+        name: str,
+        cutoff: float,
+        instances: Sequence[str],
+        solvers: tuple[SolverFacts, ...],
+        steps: tuple[FeatureStep, ...],
+        resumes: bool,
+    ) -> Self:
+        """For a reader to fill in."""
+        rows = len(instances)
+        return cls(
+            name,
+            cutoff,
+            solvers,
+            steps,
+            resumes,
+            instances=np.array(instances, object),
+            runtime=np.zeros((rows, len(solvers))),
+            run_status=np.zeros((rows, len(solvers)), np.int8),
+            values=np.full((rows, sum(len(step.features) for step in steps)), np.nan),
+            step_cost=np.zeros((rows, len(steps))),
+            step_status=np.zeros((rows, len(steps)), np.int8),
+            answers=np.full(rows, "", object),
+            folds=1 + np.random.default_rng(0).permutation(rows) % FOLDS,
+        )
+
+    def __len__(self) -> int:
+        return len(self.instances)
+
+    def rows(self, chosen: Array) -> Self:
+        arrays: dict[str, Any] = {
+            f.name: value for f in fields(self) if isinstance(value := getattr(self, f.name), np.ndarray)
+        }
+        return replace(self, **{name: array[chosen] for name, array in arrays.items()})
+
+    @cached_property
+    def solver_names(self) -> list[str]:
+        return [solver.name for solver in self.solvers]
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return [feature for step in self.steps for feature in step.features]
+
+    def columns_of(self, steps: Iterable[FeatureStep]) -> Array:
+        return np.array([column for step in steps for column in self._columns[step.name]], np.intp)
+
+    @cached_property
+    def _columns(self) -> dict[str, range]:
+        ends = np.cumsum([len(step.features) for step in self.steps])
+        return {step.name: range(end - len(step.features), end) for step, end in zip(self.steps, ends, strict=True)}
+
+    @cached_property
+    def gives_values(self) -> Array:
+        """By instance and step. Statuses mislead: some steps marked ok lack values, and some timeouts have them."""
+        gives = self.step_status == StepStatus.OK
+        for column, step in enumerate(self.steps):
+            if step.features:
+                gives[:, column] = np.isfinite(self.values[:, self.columns_of([step])]).any(1)
+        return np.asarray(gives)
+
+    @property
+    def solved(self) -> Array:
+        return np.asarray(self.run_status == RunStatus.OK)
+
+    @property
+    def solve_time(self) -> Array:
+        """Infinite where a run did not solve."""
+        return np.where(self.solved, self.runtime, np.inf)
+
+    @property
+    def unsolved_within(self) -> Array:
+        """For runs that did not solve, a time within which they are known not to. 0 if nothing is known."""
+        was_capped = np.isin(self.run_status, (RunStatus.TIMEOUT, RunStatus.NOT_APPLICABLE)) & self.resumes
+        return np.where(was_capped, self.runtime, self.cutoff)
+
+    def penalised(self, times: Array) -> Array:
+        return np.where(times <= self.cutoff, times, PENALTY * self.cutoff)

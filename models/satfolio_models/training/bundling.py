@@ -1,0 +1,18 @@
+"""Saves a trained portfolio as a bundle, with probes from its training data."""
+
+from pathlib import Path
+
+import numpy as np
+
+from satfolio_models.bundle import encode_bundle
+from satfolio_models.files import replace_file
+from satfolio_models.portfolio import Portfolio
+from satfolio_models.tables.scenario import Scenario
+
+_PROBES = 8
+
+
+def save_bundle(portfolio: Portfolio, scenario: Scenario, path: Path) -> None:
+    rows = np.unique(np.linspace(0, len(scenario) - 1, _PROBES).astype(int))
+    probes = scenario.values[rows][:, scenario.columns_of(portfolio.steps)]
+    replace_file(path, encode_bundle(portfolio, probes, {"scenario": scenario.name, "formulas": len(scenario)}))
