@@ -1,0 +1,27 @@
+"""Input and output that subcommands share."""
+
+import contextlib
+import enum
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any, BinaryIO
+
+
+def open_input(name: str) -> contextlib.AbstractContextManager[BinaryIO]:
+    return contextlib.nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb")
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"satfolio: warning: {warning}", file=sys.stderr)
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=lambda item: item.name if isinstance(item, enum.Enum) else vars(item))
+
+
+def print_table(rows: Sequence[Sequence[str]], prefix: str = "") -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print(prefix + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -1,0 +1,1 @@
+"""Takes a request from its upload to its checked answer."""

@@ -1,0 +1,1 @@
+"""Formula features. `catalog` declares the groups; the other modules run in workers."""

@@ -1,0 +1,106 @@
+"""Degrees in the variable graph and the clause graph.
+
+Both graphs can have quadratically many edges, so nodes are visited in a seeded random order until a
+fixed amount of work is done. Small formulas get exact values.
+"""
+
+import numpy as np
+
+from satfolio_server.features import spread
+from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with, index_formula
+from satfolio_server.formula.stored import Formula
+from satfolio_server.kernels import Array, helper, kernel, random_below, random_state
+
+_WORK = 200_000
+"""Literals and occurrences to look at."""
+_MOST_NEIGHBOURS_COMPARED = 16
+
+
+def variable_graph(formula: Formula) -> list[float]:
+    index, variables = index_formula(formula), formula.shape.variables
+    order, last_seen_from, degrees = (np.arange(variables, dtype=np.uint32), *np.zeros((2, variables), np.uint32))
+    visited = _variable_degrees(index, order, random_state(1), last_seen_from, degrees)
+    return spread.of_counts(degrees[:visited])
+
+
+def clause_graph(formula: Formula) -> list[float]:
+    index = index_formula(formula)
+    clauses = len(index.clause_starts) - 1
+    order, (last_seen_from, neighbours, degrees) = (
+        np.arange(clauses, dtype=np.uint32),
+        np.zeros((3, clauses), np.uint32),
+    )
+    clustering, marks = np.zeros(clauses), np.zeros(2 * formula.shape.variables, np.bool_)
+    visited = _clause_degrees(index, order, random_state(1), last_seen_from, neighbours, marks, degrees, clustering)
+    return spread.of_counts(degrees[:visited]) + spread.of_fractions(clustering[:visited])
+
+
+@helper
+def _draw(order: Array, drawn: int, size: int, random: Array) -> int:
+    """The next step of a Fisher-Yates shuffle of `order[:size]`."""
+    other = drawn + random_below(random, size - drawn)
+    order[drawn], order[other] = order[other], order[drawn]
+    return order[drawn]  # type: ignore[no-any-return]
+
+
+@kernel
+def _variable_degrees(index: ClauseIndex, order: Array, random: Array, last_seen_from: Array, degrees: Array) -> int:
+    visited, work = 0, 0
+    while visited < len(order) and work < _WORK:
+        variable = _draw(order, visited, len(order), random)
+        visited += 1
+        last_seen_from[variable] = visited
+        for code in range(2 * variable, 2 * variable + 2):
+            for clause in clauses_with(index, code):
+                for other in clause_of(index, clause):
+                    degrees[visited - 1] += last_seen_from[other >> 1] != visited
+                    last_seen_from[other >> 1] = visited
+                    work += 1
+    return visited
+
+
+@kernel
+def _clause_degrees(
+    index: ClauseIndex,
+    order: Array,
+    random: Array,
+    last_seen_from: Array,
+    neighbours: Array,
+    marks: Array,
+    degrees: Array,
+    clustering: Array,
+) -> int:
+    visited, work = 0, 0
+    while visited < len(order) and work < _WORK:
+        clause, degree = _draw(order, visited, len(order), random), 0
+        for code in clause_of(index, clause):
+            for other in clauses_with(index, code ^ 1):
+                if last_seen_from[other] != visited + 1:
+                    last_seen_from[other] = visited + 1
+                    neighbours[degree] = other
+                    degree += 1
+                work += 1
+        compared = min(degree, _MOST_NEIGHBOURS_COMPARED)
+        for drawn in range(compared):
+            neighbour = _draw(neighbours, drawn, degree, random)
+            work += compared * len(clause_of(index, neighbour)) // 2
+        degrees[visited] = degree
+        clustering[visited] = _count_edges(index, neighbours[:compared], marks) / max(1, compared * (compared - 1) // 2)
+        visited += 1
+    return visited
+
+
+@helper
+def _count_edges(index: ClauseIndex, clauses: Array, marks: Array) -> int:
+    edges = 0
+    for first in range(len(clauses)):
+        for code in clause_of(index, clauses[first]):
+            marks[code ^ 1] = True
+        for second in clauses[:first]:
+            clashes = False
+            for code in clause_of(index, second):
+                clashes |= marks[code]
+            edges += clashes
+        for code in clause_of(index, clauses[first]):
+            marks[code ^ 1] = False
+    return edges

@@ -1,0 +1,1 @@
+"""Formulas: reading, storing, indexing and writing them, and checking assignments."""

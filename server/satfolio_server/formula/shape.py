@@ -1,0 +1,41 @@
+"""What the daemon's own process knows about a formula. Imports nothing heavy."""
+
+import enum
+from dataclasses import dataclass
+
+
+class Encoding(enum.Enum):
+    DIMACS = enum.auto()
+    LITERALS = enum.auto()
+
+
+@dataclass(frozen=True)
+class Source:
+    """How to read an upload."""
+
+    encoding: Encoding = Encoding.DIMACS
+    relaxed: bool = False
+    declared_variables: int = 0
+
+
+@dataclass(frozen=True)
+class Limits:
+    variables: int
+    unpacked_bytes: int
+    stored_bytes: int
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Describes a stored formula: `length` int32 words of clauses, then each variable's number as sent."""
+
+    variables: int
+    declared_variables: int
+    clauses: int
+    length: int
+    has_empty_clause: bool
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def stored_bytes(self) -> int:
+        return 4 * (self.length + self.variables)

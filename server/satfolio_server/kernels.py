@@ -1,0 +1,56 @@
+"""How numba kernels are compiled.
+
+Kernels never allocate: their callers pass numpy arrays in. That lets numba leave out reference
+counting, which otherwise dominates tight loops that call helpers, and it shortens compilation.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # There is no writable folder for the cache: compile at each start.
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def view(function: Function) -> Function:
+    """Compile a helper that returns a slice, which without reference counts only inlined code may do."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def random_state(seed: int) -> Array:
+    return np.array([seed], np.uint64)
+
+
+@helper
+def _random_bits(state: Array) -> Any:
+    """The top 32 bits of Knuth's 64-bit linear congruential generator."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(state[0] >> np.uint64(32))
+
+
+@helper
+def random_below(state: Array, bound: int) -> Any:
+    return (_random_bits(state) * bound) >> 32
+
+
+@helper
+def random_fraction(state: Array) -> Any:
+    return _random_bits(state) * 2.0**-32

@@ -1,0 +1,35 @@
+"""The runtime as its users see it: cores to hold, files to fill and jobs to run."""
+
+import asyncio
+from typing import Self
+
+from satfolio_server.runtime.held_file import HeldFile
+from satfolio_server.runtime.job import Job, Value
+from satfolio_server.runtime.ledger import Ledger
+from satfolio_server.runtime.messages import Task
+from satfolio_server.runtime.pool import Pool
+
+
+class Runtime:
+    """Create it in the event loop's thread. The launcher warms up from then on; `ready` waits for it."""
+
+    def __init__(self, launcher_module: str, cores: int, memory_limit: int, memory_total: int) -> None:
+        self.cores = asyncio.Semaphore(cores)
+        """Hold one while a job runs."""
+        self.ledger = Ledger(memory_total, cores, memory_limit)
+        self._pool = Pool(launcher_module, spares=cores + 1)
+
+    def job(self, task: Task[Value], *files: int) -> Job[Value]:
+        return Job(self._pool, self.ledger, task, files)
+
+    def file(self) -> HeldFile:
+        return HeldFile(self.ledger)
+
+    async def ready(self) -> None:
+        await self._pool.ready()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._pool.close()

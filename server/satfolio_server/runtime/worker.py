@@ -1,0 +1,59 @@
+"""A worker's life: take an order, run it under its memory limit, reply, and carry on only if still clean."""
+
+import os
+import resource
+import socket
+import time
+
+import psutil
+
+from satfolio_server.errors import UserError
+from satfolio_server.runtime import messages
+from satfolio_server.runtime.failure import Failure
+from satfolio_server.runtime.messages import Done, Loaded, Order, Usage, Workbench
+from satfolio_server.sizes import KIB, MIB
+
+# A fork costs more than most small solves. A worker that grew by more than this would hoard its heap.
+REUSABLE_GROWTH = 32 * MIB
+
+
+def serve(channel: socket.socket) -> None:
+    idle = psutil.Process().memory_info()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold a user's formula.
+    reusable = True
+    while reusable:
+        order, files = messages.receive(channel)
+        limit_memory(idle.data + order.memory_limit)
+        reusable = _carry_out(order, files, channel, idle.rss)
+
+
+def limit_memory(size: int) -> None:
+    """RLIMIT_DATA counts private writable memory, and so neither libraries nor the shared formula."""
+    _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (size if hard == resource.RLIM_INFINITY else min(size, hard), hard))
+
+
+def _carry_out(order: Order, files: list[int], channel: socket.socket, idle_memory: int) -> bool:
+    started, cpu_before = time.monotonic(), time.process_time()
+    bench = Workbench(files, order.memory_limit, lambda: messages.send(channel, Loaded(time.monotonic() - started)))
+    try:
+        result = order.task.run(bench)
+    except UserError as error:
+        result = error.with_traceback(None)
+    except Exception as error:
+        result = Failure(isinstance(error, MemoryError), f"{type(error).__name__}: {error}")
+    cpu_seconds = time.process_time() - cpu_before
+    memory = max(0, KIB * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - idle_memory)
+    if order.task.spawns:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        cpu_seconds += children.ru_utime + children.ru_stime
+        memory += bench.children_memory
+    reusable = memory < REUSABLE_GROWTH and not order.task.spawns and not isinstance(result, Failure)
+    messages.send(channel, Done(result, Usage(time.monotonic() - started, cpu_seconds, memory), reusable))
+    if reusable:
+        bench.cleanup.close()
+        for file in files:
+            os.close(file)
+    else:
+        channel.recv(1)  # Wait to be killed, without freeing anything.
+    return reusable

@@ -1,0 +1,19 @@
+"""What a solver module offers: `load(formula, options, bench)`, which returns the search to run."""
+
+import enum
+from collections.abc import Callable, Mapping
+
+from satfolio_server.kernels import Array
+from satfolio_server.runtime.failure import Failure
+
+
+class NoValues(enum.Enum):
+    UNSATISFIABLE = enum.auto()
+    GAVE_UP = enum.auto()
+
+
+Claim = Array | NoValues | Failure
+"""An array holds each variable's value, from variable 1 on. It is checked before anyone believes it."""
+
+Search = Callable[[], Claim]
+Options = Mapping[str, int]

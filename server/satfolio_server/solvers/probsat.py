@@ -1,0 +1,61 @@
+"""probSAT (Balint and Schöning, 2012): flip a variable of a random false clause, less likely the more it breaks.
+
+The best local search known for uniform random formulas. It can find an assignment but never refute.
+"""
+
+import numpy as np
+
+from satfolio_server.formula.index import ClauseIndex, clause_of, index_formula
+from satfolio_server.formula.stored import Formula
+from satfolio_server.kernels import Array, helper, kernel, random_below, random_fraction
+from satfolio_server.runtime.messages import Workbench
+from satfolio_server.solvers.claim import Claim, Options, Search
+from satfolio_server.solvers.walk import Walk, flip, new_walk, restart
+
+_MOST_BREAKS = 63
+_FLIPS_PER_CALL = 1 << 40
+
+
+def load(formula: Formula, options: Options, bench: Workbench) -> Search:
+    index = index_formula(formula)
+    walk = new_walk(index, seed=1)
+    odds = odds_by_breaks(index)
+
+    def search() -> Claim:
+        false_count = restart(index, walk)
+        while false_count:
+            false_count = walk_on(index, walk, odds, false_count, _FLIPS_PER_CALL)
+        return walk.values
+
+    return search
+
+
+def odds_by_breaks(index: ClauseIndex) -> Array:
+    """Polynomial decay suits clauses of three literals, and exponential decay longer ones."""
+    length = len(index.codes) / max(1, len(index.clause_starts) - 1)
+    breaks = np.arange(_MOST_BREAKS + 1.0)
+    if length < 3.5:
+        return (0.9 + breaks) ** -2.06
+    return np.interp(length, [4, 5, 6, 7], [2.85, 3.7, 5.1, 5.4]) ** -breaks
+
+
+@helper
+def choose_literal(index: ClauseIndex, walk: Walk, odds: Array, false_count: int) -> int:
+    codes = clause_of(index, walk.false_clauses[np.uint32(random_below(walk.random, false_count))])
+    total = 0.0
+    for code in codes:
+        total += odds[min(walk.breaks[code >> 1], _MOST_BREAKS)]
+    rest, chosen = total * random_fraction(walk.random), 0
+    for position in range(len(codes) - 1):
+        rest -= odds[min(walk.breaks[codes[position] >> 1], _MOST_BREAKS)]
+        chosen += rest > 0
+    return codes[chosen]  # type: ignore[no-any-return]
+
+
+@kernel
+def walk_on(index: ClauseIndex, walk: Walk, odds: Array, false_count: int, flips: int) -> int:
+    """Flip until no clause is false or the flips are used up. Returns the number of false clauses."""
+    while false_count and flips:
+        false_count = flip(index, walk, choose_literal(index, walk, odds, false_count), false_count)
+        flips -= 1
+    return false_count

@@ -1,0 +1,58 @@
+"""Parsing, solving and measuring, inside a worker. Every claim of SAT passes through `_judge`."""
+
+import importlib
+import pkgutil
+
+import numpy as np
+
+from satfolio_server.features.catalog import GROUPS
+from satfolio_server.formula.assignment import checked_bitmap
+from satfolio_server.formula.dimacs import read_dimacs
+from satfolio_server.formula.flat import read_literals
+from satfolio_server.formula.shape import Encoding, Limits, Shape, Source
+from satfolio_server.formula.stored import Formula, map_formula
+from satfolio_server.kernels import Array
+from satfolio_server.runtime.failure import Failure
+from satfolio_server.runtime.messages import Workbench
+from satfolio_server.solvers import external
+from satfolio_server.solvers.catalog import External, Solver
+from satfolio_server.solvers.claim import NoValues
+from satfolio_server.tasks.orders import Answer, Measured, Verdict
+
+
+def parse(source: Source, limits: Limits, bench: Workbench) -> Shape:
+    upload, target = bench.files
+    with open(upload, "rb", closefd=False) as stream:
+        if source.encoding is Encoding.LITERALS:
+            return read_literals(stream, target, limits, source.declared_variables)
+        return read_dimacs(stream, target, limits, source.relaxed)
+
+
+def solve(solver: Solver, shape: Shape, bench: Workbench) -> Answer | Failure:
+    formula = map_formula(bench.files[0], shape)
+    # Several solvers mishandle these two, so none is asked.
+    if shape.has_empty_clause:
+        return Answer(Verdict.UNSAT)
+    if not shape.clauses:
+        return _judge(formula, np.zeros(0, np.bool_))
+    if isinstance(solver, External):
+        search = external.load(formula, solver, bench)
+    else:
+        module = importlib.import_module(f"satfolio_server.solvers.{solver.module}")
+        search = module.load(formula, solver.options, bench)
+    bench.report_loaded()
+    claim = search()
+    return claim if isinstance(claim, Failure) else _judge(formula, claim)
+
+
+def measure(group: str, shape: Shape, bench: Workbench) -> Measured:
+    formula = map_formula(bench.files[0], shape)
+    values = pkgutil.resolve_name(f"satfolio_server.features.{GROUPS[group].function}")(formula)
+    return Measured([float(value) for value in values])
+
+
+def _judge(formula: Formula, claim: Array | NoValues) -> Answer:
+    if isinstance(claim, NoValues):
+        return Answer(Verdict.UNSAT if claim is NoValues.UNSATISFIABLE else Verdict.GAVE_UP)
+    bitmap = checked_bitmap(formula, claim)
+    return Answer(Verdict.WRONG_ASSIGNMENT) if bitmap is None else Answer(Verdict.SAT, bitmap)
