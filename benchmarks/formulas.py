@@ -1,0 +1,42 @@
+"""Formulas for benchmarks, read and checked without the product's own reader or checker."""
+
+import bz2
+import gzip
+import lzma
+import re
+from pathlib import Path
+
+import numpy as np
+
+from satfolio_server.formula.writer import dimacs_blocks
+
+_OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".lzma": lzma.open}
+
+
+def read_literals(path: Path) -> np.ndarray:
+    with _OPENERS.get(path.suffix, open)(path, "rb") as file:
+        text = re.sub(rb"(?m)^\s*[cp].*$", b"", file.read()).partition(b"%")[0]
+    return np.fromstring(text, np.int32, sep=" ") if text.strip() else np.zeros(0, np.int32)
+
+
+def write_plain(literals: np.ndarray, path: Path) -> None:
+    literals.flags.writeable = False
+    with path.open("wb") as file:
+        file.writelines(dimacs_blocks(literals, int(np.abs(literals).max(initial=0))))
+
+
+def satisfies(literals: np.ndarray, assignment: list[int]) -> bool:
+    signed = np.array([0, *assignment])
+    true_so_far = np.cumsum((signed[np.abs(literals)] == literals) & (literals != 0))[literals == 0]
+    return bool((np.diff(true_so_far, prepend=0) > 0).all())
+
+
+def easy_formula(clauses: int, seed: int = 0) -> np.ndarray:
+    """Satisfiable 3-SAT, with the locality of an industrial encoding and two clauses for each variable."""
+    random, variables = np.random.default_rng(seed), clauses // 2
+    table = np.zeros((clauses, 4), np.int32)
+    table[:, :3] = (np.arange(clauses)[:, None] // 2 + random.integers(0, 1000, (clauses, 3))) % variables + 1
+    table[:, :3] *= random.choice(np.array([-1, 1], np.int32), (clauses, 3))
+    hidden = random.choice(np.array([-1, 1], np.int32), variables + 1)
+    table[:, 0] = np.abs(table[:, 0]) * hidden[np.abs(table[:, 0])]
+    return table.ravel()

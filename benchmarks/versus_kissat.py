@@ -1,0 +1,123 @@
+"""Runs formulas through the daemon and through the Kissat binary, one core each, and compares PAR-2.
+
+Both sides get the same plain DIMACS file, take turns formula by formula, and are timed on the wall
+clock until the assignment is in hand. Every assignment is checked here, and answers are compared.
+"""
+
+import argparse
+import csv
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from benchmarks.daemon import running_daemon
+from benchmarks.formulas import read_literals, satisfies, write_plain
+from satfolio_client import Client
+
+SIDES = ("kissat", "satfolio")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="formulas; a manifest.csv there may give path, split and kind")
+    parser.add_argument("--kissat", default="kissat", help="the Kissat 4.0.4 binary")
+    parser.add_argument("--split", help="only this split of the manifest")
+    parser.add_argument("--sample", type=int, help="only this many files, drawn at random")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cutoff", type=float, default=10.0)
+    parser.add_argument("--bundle", type=Path, help="default: the shipped one")
+    parser.add_argument("--core", type=int, default=min(os.sched_getaffinity(0)), help="the core for everything")
+    parser.add_argument("--results", type=Path, help="a JSON lines file to append to, and to resume from")
+    arguments = parser.parse_args()
+
+    os.sched_setaffinity(0, {arguments.core})
+    kinds = _choose_files(arguments)
+    saved = arguments.results.read_text().splitlines() if arguments.results and arguments.results.exists() else []
+    rows = {row["file"]: row for row in map(json.loads, saved) if row["cutoff"] == arguments.cutoff}
+    flags = ["--workers", 1, *(["--bundle", arguments.bundle] if arguments.bundle else [])]
+    with running_daemon(*flags) as daemon, Client(daemon.address) as client:
+        client.solve([[1]])
+        for name in tqdm([name for name in kinds if name not in rows], mininterval=0.2 if sys.stderr.isatty() else 30):
+            rows[name] = {"file": name, "kind": kinds[name], "cutoff": arguments.cutoff}
+            rows[name] |= _compare(arguments.folder / name, client, arguments.kissat, arguments.cutoff)
+            if arguments.results:
+                with arguments.results.open("a") as file:
+                    print(json.dumps(rows[name]), file=file)
+    return _report([rows[name] for name in kinds], arguments.cutoff)
+
+
+def _choose_files(arguments: argparse.Namespace) -> dict[str, str]:
+    """Each file's kind, in random order."""
+    if (manifest := arguments.folder / "manifest.csv").exists():
+        rows = csv.DictReader(manifest.read_text().splitlines())
+        files = [(row["path"], row["kind"]) for row in rows if arguments.split in (None, row["split"])]
+    else:
+        paths = sorted(path for path in arguments.folder.rglob("*") if path.is_file())
+        files = [(str(path.relative_to(arguments.folder)), "") for path in paths]
+    random.Random(arguments.seed).shuffle(files)
+    return dict(files[: arguments.sample])
+
+
+def run_kissat(binary: str, path: Path, cutoff: float) -> tuple[str, float, list[int] | None]:
+    started = time.perf_counter()
+    with subprocess.Popen([binary, "-q", path], stdout=subprocess.PIPE) as process:
+        try:
+            output = process.communicate(timeout=cutoff)[0]
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return "UNKNOWN", cutoff, None
+        seconds = time.perf_counter() - started
+    if process.returncode not in (10, 20):
+        raise RuntimeError(f"Kissat exited with {process.returncode}")
+    if process.returncode == 20:
+        return "UNSAT", seconds, None
+    return "SAT", seconds, [int(word) for word in output.split()[2:-1] if word != b"v"]
+
+
+def _compare(path: Path, client: Client, kissat: str, cutoff: float) -> dict:
+    literals = read_literals(path)
+    with tempfile.NamedTemporaryFile(suffix=".cnf") as file:
+        write_plain(literals, plain := Path(file.name))
+        peer_status, peer_seconds, peer_assignment = run_kissat(kissat, plain, cutoff)
+        started = time.perf_counter()
+        result = client.solve(plain, timeout=cutoff)
+        assignment, seconds = result.assignment, time.perf_counter() - started
+    false_clause = any(not satisfies(literals, found) for found in (assignment, peer_assignment) if found is not None)
+    return {
+        "kissat": {"status": peer_status, "seconds": round(peer_seconds, 5)},
+        "satfolio": {"status": result.status.name, "seconds": round(seconds, 5), "solver": result.solver},
+        "wrong": false_clause or {peer_status, result.status.name} == {"SAT", "UNSAT"},
+    }
+
+
+def solve_times(rows: list[dict], side: str, cutoff: float) -> np.ndarray:
+    times = np.array([np.inf if row[side]["status"] == "UNKNOWN" else row[side]["seconds"] for row in rows])
+    return np.where(times <= cutoff, times, np.inf)
+
+
+def _report(rows: list[dict], cutoff: float) -> int:
+    print("| Formulas | Count | Solved: Kissat, satfolio | PAR-2 over all | Ratio | Where either solves | Ratio |")
+    print("|---|---|---|---|---|---|---|")
+    for kind in ["all", *sorted({row["kind"] for row in rows} - {""})]:
+        times = np.array([solve_times([r for r in rows if kind in ("all", r["kind"])], s, cutoff) for s in SIDES])
+        solved, par2 = np.isfinite(times), np.minimum(times, 2 * cutoff)
+        cells = [kind, times.shape[1], ", ".join(map(str, solved.sum(1)))]
+        for chosen in (par2, par2[:, solved.any(0)]):
+            peer, ours = chosen.mean(1) if chosen.size else (np.nan, np.nan)
+            cells += [f"{peer:.3f} s, {ours:.3f} s", f"{peer / ours:.2f}x"]
+        print("|", " | ".join(map(str, cells)), "|")
+    wrong = [row["file"] for row in rows if row["wrong"]]
+    print(f"\nWrong answers: {len(wrong)}", *wrong, sep="\n  ")
+    return bool(wrong)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,23 @@
+import pytest
+
+from benchmarks.daemon import running_daemon
+from satfolio_client import Client
+from tests.support.portfolios import write_fake_config
+
+
+@pytest.fixture(scope="session")
+def fake_config(tmp_path_factory):
+    return write_fake_config(tmp_path_factory.mktemp("config"))
+
+
+@pytest.fixture(scope="session")
+def daemon(fake_config):
+    """With the shipped bundle. The fake solvers can be asked for by name."""
+    with running_daemon("--config", fake_config, "--workers", 2, "--memory-limit", "200M") as daemon:
+        yield daemon
+
+
+@pytest.fixture(scope="session")
+def client(daemon):
+    with Client(daemon.address) as client:
+        yield client

@@ -1,0 +1,81 @@
+"""The online procedure, on a real daemon whose bundle ranks fake solvers first."""
+
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from benchmarks.daemon import running_daemon
+from benchmarks.formulas import easy_formula, write_plain
+from satfolio_client import Client, Reason, Stage, Status
+from tests.support.formulas import satisfies
+from tests.support.portfolios import ranked_portfolio, write_bundle
+from tests.support.processes import eventually, fakes_below
+
+CLAUSES = [[1, 2], [-1, 3], [-2]]
+
+
+@pytest.fixture
+def serving(tmp_path, fake_config):
+    with contextlib.ExitStack() as stack:
+
+        def serve(*arguments, **options):
+            bundle = write_bundle(tmp_path / "test.bundle", ranked_portfolio(*arguments, **options))
+            flags = "--config", fake_config, "--bundle", bundle, "--workers", 1, "--memory-limit", "300M"
+            daemon = stack.enter_context(running_daemon(*flags))
+            return daemon, stack.enter_context(Client(daemon.address))
+
+        yield serve
+
+
+def story(result):
+    return [f"{step.stage.name} {step.name} {step.end.name}" for step in result.trace if step.name]
+
+
+def test_presolvers_then_features_then_the_next_solver_after_each_failure(serving):
+    ranking = ["crash", "eat_memory", "lie_sat", "give_up", "glucose", "kissat"]
+    _, client = serving(ranking, presolvers=[("hang", 0.05), ("fork_and_hang", 0.1)])
+    result = client.solve(CLAUSES, timeout=60)
+    assert story(result) == [
+        "PRESOLVE hang TIME_UP",
+        "PRESOLVE fork_and_hang TIME_UP",
+        "FEATURES size FINISHED",
+        "SOLVE crash CRASHED",
+        "SOLVE eat_memory OUT_OF_MEMORY",
+        "SOLVE lie_sat WRONG_ASSIGNMENT",
+        "SOLVE give_up GAVE_UP",
+        "SOLVE glucose SAT",
+    ]
+    assert result.solver == "glucose" and satisfies(CLAUSES, result.assignment)
+
+
+def test_the_backup_runs_when_features_time_out(serving, tmp_path):
+    _, client = serving(
+        ["crash", "glucose"], backups=["glucose"], groups=["clause_graph", "size"], feature_seconds=1e-4
+    )
+    write_plain(easy_formula(400_000), path := tmp_path / "large.cnf")
+    assert story(client.solve(path, timeout=60)) == ["FEATURES clause_graph TIME_UP", "BACKUP glucose SAT"]
+
+
+def test_a_presolver_that_is_chosen_again_is_not_restarted(serving):
+    _, client = serving(["slow"], presolvers=[("slow", 0.4)])
+    first, _, second = client.solve(CLAUSES, timeout=60).trace[-3:]
+    assert (first.stage, second.stage) == (Stage.PRESOLVE, Stage.SOLVE)
+    assert first.cpu_seconds > 0.03 and first.cpu_seconds + second.cpu_seconds < 0.6 + first.cpu_seconds / 2 + 0.1
+
+
+def test_the_search_goes_on_past_the_training_cutoff(serving):
+    _, client = serving(["hang", "slow"], backups=["slow", "hang"], cutoff=0.05)
+    result = client.solve(CLAUSES, timeout=60)
+    assert story(result)[-1] == "BACKUP slow SAT"
+
+
+def test_one_deadline_covers_the_queue(serving):
+    daemon, client = serving(["kissat"])
+    with ThreadPoolExecutor() as threads:
+        holder = threads.submit(client.solve, CLAUSES, 3, solver="hang")
+        eventually(lambda: fakes_below(daemon.process, "hang"))
+        waiter = client.solve(CLAUSES, timeout=0.1)
+        assert (waiter.reason, waiter.trace[-1].stage) == (Reason.TIMEOUT, Stage.QUEUE)
+        assert client.solve(CLAUSES, timeout=60).status is Status.SAT
+        assert holder.result().reason is Reason.TIMEOUT

@@ -1,0 +1,83 @@
+import json
+import zipfile
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from satfolio_models import bundle
+from satfolio_models.basics import FeatureStep, SolverFacts
+from satfolio_models.bundle import read_bundle
+from satfolio_models.errors import DataError
+from satfolio_models.hardness.model import HardnessModels
+from satfolio_server.engine.bundles import load_bundle
+from satfolio_server.settings import Settings
+from tests.support.portfolios import ranked_portfolio, write_bundle
+
+PORTFOLIO = ranked_portfolio(["glucose", "kissat"], presolvers=[("kissat", 0.5)])
+
+
+@pytest.fixture
+def path(tmp_path):
+    return write_bundle(tmp_path / "test.bundle", PORTFOLIO)
+
+
+def edit_manifest(path, **changes):
+    with zipfile.ZipFile(path) as archive:
+        contents = {name: archive.read(name) for name in archive.namelist()}
+    contents["manifest.json"] = json.dumps(json.loads(contents["manifest.json"]) | changes)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content)
+
+
+def test_a_bundle_reads_back_and_is_reproducible(path, tmp_path):
+    loaded = read_bundle(path).portfolio
+    assert replace(loaded, selector=None) == replace(PORTFOLIO, selector=None)
+    assert write_bundle(tmp_path / "again", loaded).read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"), [({"cutoff": 11}, "digest"), ({"format": 99}, "newer"), ({"method": "tarot"}, "newer")]
+)
+def test_an_edited_manifest_is_refused(path, changes, message):
+    edit_manifest(path, **changes)
+    with pytest.raises(DataError, match=message):
+        read_bundle(path)
+
+
+def test_damage_is_refused_or_harmless(path):
+    whole, digest, random, refused = path.read_bytes(), read_bundle(path).digest, Random(7), 0
+    for trial in range(300):
+        damaged = bytearray(whole)
+        damaged[random.randrange(len(whole))] ^= 1 << random.randrange(8)
+        path.write_bytes(damaged if trial % 5 else whole[: random.randrange(len(whole))])
+        try:
+            assert read_bundle(path).digest == digest
+        except DataError:
+            refused += 1
+    assert refused > 150
+
+
+def test_probes_notice_that_the_code_predicts_differently(path, monkeypatch):
+    predict = HardnessModels.predict
+    monkeypatch.setattr(HardnessModels, "predict", lambda *arguments: predict(*arguments) + 0.01)
+    with pytest.raises(DataError, match="known answers"):
+        read_bundle(path)
+
+
+def test_the_size_limit(path, monkeypatch):
+    monkeypatch.setattr(bundle, "MAX_BYTES", 100)
+    with pytest.raises(DataError, match="limit"):
+        read_bundle(path)
+
+
+def test_what_a_bundle_names_must_exist_here(tmp_path):
+    def load(**changes):
+        return load_bundle(Settings(bundle=write_bundle(tmp_path / "b", replace(PORTFOLIO, **changes))))
+
+    assert "kissat 3.0" in load(solvers=(SolverFacts("glucose"), SolverFacts("kissat", "3.0")))[1][0]
+    with pytest.raises(DataError, match="needs the solver 'march'"):
+        load(solvers=(SolverFacts("march"), SolverFacts("kissat")))
+    with pytest.raises(DataError, match="feature group 'size'"):
+        load(steps=(FeatureStep("size", tuple("abcde")),))

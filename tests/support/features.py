@@ -1,0 +1,20 @@
+"""Computes feature groups in the test's own process."""
+
+from satfolio_server.features.catalog import GROUPS
+from satfolio_server.runtime.messages import Workbench
+from satfolio_server.tasks.orders import Measure
+from tests.support.formulas import dimacs, stored
+
+
+def measured(group, clauses):
+    with stored(dimacs(clauses)) as (file, shape), (bench := Workbench([file], 2**30)).cleanup:
+        return Measure(group, shape).run(bench)
+
+
+def measure(group, clauses):
+    return dict(zip(GROUPS[group].features, measured(group, clauses).values, strict=True))
+
+
+def normalised(clauses):
+    """Without repeated literals and tautologies."""
+    return [list(dict.fromkeys(clause)) for clause in clauses if not any(-literal in clause for literal in clause)]
