@@ -18,3 +18,10 @@ def measure(group, clauses):
 def normalised(clauses):
     """Without repeated literals and tautologies."""
     return [list(dict.fromkeys(clause)) for clause in clauses if not any(-literal in clause for literal in clause)]
+
+
+def propagated(clauses):
+    """What unit propagation leaves, or None on a conflict."""
+    while unit := next((clause[0] for clause in clauses if len(clause) == 1), 0):
+        clauses = [[literal for literal in clause if literal != -unit] for clause in clauses if unit not in clause]
+    return None if [] in clauses else clauses
