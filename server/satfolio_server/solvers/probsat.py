@@ -1,33 +1,31 @@
 """probSAT (Balint and Schöning, 2012): flip a variable of a random false clause, less likely the more it breaks.
 
-The best local search known for uniform random formulas. It can find an assignment but never refute.
+The best local search known for uniform random formulas. The walk can find an assignment but never refute.
 """
 
 import numpy as np
 
-from satfolio_server.formula.index import ClauseIndex, clause_of, index_formula
+from satfolio_server.formula.index import ClauseIndex, clause_of
 from satfolio_server.formula.stored import Formula
 from satfolio_server.kernels import Array, helper, kernel, random_below, random_fraction
 from satfolio_server.runtime.messages import Workbench
-from satfolio_server.solvers.claim import Claim, Options, Search
+from satfolio_server.solvers.claim import Options, Search
+from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.walk import Walk, flip, new_walk, restart
 
+# A unit clause, to reach the kernels that simplify for all local searches.
+WARM_UP = (b"1 0 -1 2 3 0",)
+
 _MOST_BREAKS = 63
-_FLIPS_PER_CALL = 1 << 40
 
 
 def load(formula: Formula, options: Options, bench: Workbench) -> Search:
-    index = index_formula(formula)
+    return local_search(formula, options, _find_values)
+
+
+def _find_values(index: ClauseIndex, flips: int) -> Array | None:
     walk = new_walk(index, seed=1)
-    odds = odds_by_breaks(index)
-
-    def search() -> Claim:
-        false_count = restart(index, walk)
-        while false_count:
-            false_count = walk_on(index, walk, odds, false_count, _FLIPS_PER_CALL)
-        return walk.values
-
-    return search
+    return None if walk_on(index, walk, odds_by_breaks(index), restart(index, walk), flips) else walk.values
 
 
 def odds_by_breaks(index: ClauseIndex) -> Array:

@@ -11,7 +11,7 @@ from satfolio_server.kernels import Array, helper, kernel, random_below, random_
 class Walk(NamedTuple):
     values: Array
     support: Array
-    """For each clause, `_share` summed over its true literals."""
+    """For each clause, `share_of` summed over its true literals."""
     breaks: Array
     """For each variable, the clauses that it alone makes true."""
     false_clauses: Array
@@ -32,7 +32,7 @@ def new_walk(index: ClauseIndex, seed: int) -> Walk:
 
 
 @helper
-def _share(variable: int) -> int:
+def share_of(variable: int) -> int:
     """The low half of a sum of these counts true literals. While that is 1, the high half is the variable."""
     return (variable << 32) | 1
 
@@ -47,24 +47,44 @@ def sole_variable(support: Any) -> Any:
     return np.uint32(support >> 32)
 
 
+@helper
+def add_false(walk: Walk, clause: int, false_count: int) -> int:
+    walk.false_clauses[np.uint32(false_count)] = clause
+    walk.position_among_false[clause] = false_count
+    return false_count + 1
+
+
+@helper
+def remove_false(walk: Walk, clause: int, false_count: int) -> int:
+    moved, position = walk.false_clauses[np.uint32(false_count - 1)], walk.position_among_false[clause]
+    walk.false_clauses[position] = moved
+    walk.position_among_false[moved] = position
+    return false_count - 1
+
+
 @kernel
 def restart(index: ClauseIndex, walk: Walk) -> int:
     """Draw a random assignment. Returns the number of false clauses."""
     for variable in range(len(walk.values)):
         walk.values[variable] = random_below(walk.random, 2)
+    return recount(index, walk)
+
+
+@helper
+def recount(index: ClauseIndex, walk: Walk) -> int:
+    """Bring the walk in line with its `values`. Returns the number of false clauses."""
+    for variable in range(len(walk.values)):
         walk.breaks[variable] = 0
     false_count = 0
     for clause in range(len(walk.support)):
         support = 0
         for code in clause_of(index, clause):
-            support += _share(code >> 1) * (walk.values[code >> 1] != (code & 1))
+            support += share_of(code >> 1) * (walk.values[code >> 1] != (code & 1))
         walk.support[clause] = support
         if true_literals(support) == 1:
             walk.breaks[sole_variable(support)] += 1
         elif true_literals(support) == 0:
-            walk.false_clauses[false_count] = clause
-            walk.position_among_false[clause] = false_count
-            false_count += 1
+            false_count = add_false(walk, clause, false_count)
     return false_count
 
 
@@ -72,17 +92,14 @@ def restart(index: ClauseIndex, walk: Walk) -> int:
 def flip(index: ClauseIndex, walk: Walk, code: int, false_count: int) -> int:
     """Make the false literal `code` true. Returns the new number of false clauses."""
     variable = code >> 1
-    share = _share(variable)
+    share = share_of(variable)
     walk.values[variable] = not (code & 1)
     was_false = false_count
     for clause in clauses_with(index, code):
         before = walk.support[clause]
         walk.support[clause] = before + share
         if before == 0:
-            false_count -= 1
-            moved, position = walk.false_clauses[np.uint32(false_count)], walk.position_among_false[clause]
-            walk.false_clauses[position] = moved
-            walk.position_among_false[moved] = position
+            false_count = remove_false(walk, clause, false_count)
         else:
             # Without a branch, which would be mispredicted often: others change the flipped variable by 0.
             was_sole = true_literals(before) == 1
@@ -92,9 +109,7 @@ def flip(index: ClauseIndex, walk: Walk, code: int, false_count: int) -> int:
         after = walk.support[clause] - share
         walk.support[clause] = after
         if after == 0:
-            walk.false_clauses[np.uint32(false_count)] = clause
-            walk.position_among_false[clause] = false_count
-            false_count += 1
+            false_count = add_false(walk, clause, false_count)
         else:
             is_sole = true_literals(after) == 1
             walk.breaks[np.uint32(sole_variable(after) if is_sole else variable)] += is_sole

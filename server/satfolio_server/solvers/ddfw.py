@@ -1,0 +1,97 @@
+"""DDFW (Ishtaiwi, Thornton, Sattar and Pham, 2005): in a local minimum, false clauses take weight from neighbours.
+
+Flips greedily lower the weight of the false clauses. The total weight never changes, so it gathers where the
+formula is hard and needs no decay. The amounts that move follow TaSSAT (Chowdhury, Codel and Heule, 2024).
+Strong on formulas from combinatorics, such as colourings of Pythagorean triples. The walk never refutes.
+"""
+
+import numpy as np
+
+from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with
+from satfolio_server.formula.stored import Formula
+from satfolio_server.kernels import Array, helper, kernel, random_below, random_fraction
+from satfolio_server.runtime.messages import Workbench
+from satfolio_server.solvers.claim import Options, Search
+from satfolio_server.solvers.local_search import local_search
+from satfolio_server.solvers.walk import Walk, new_walk, restart
+from satfolio_server.solvers.weighted_walk import (
+    NO_VARIABLE,
+    Weighting,
+    add_weight,
+    choose_variable,
+    flip_weighted,
+    new_weighting,
+)
+
+FIRST_WEIGHT = 1000
+_FIXED_GIFT = 175
+_GIFT_PER_WEIGHT = 0.075
+_RANDOM_DONOR_CHANCE = 0.1
+_MOST_NEIGHBOURS_PER_LITERAL = 64
+_MOST_DRAWS = 100
+_NO_DONOR = -1
+
+
+def load(formula: Formula, options: Options, bench: Workbench) -> Search:
+    return local_search(formula, options, _find_values)
+
+
+def _find_values(index: ClauseIndex, flips: int) -> Array | None:
+    walk = new_walk(index, seed=1)
+    false_count = restart(index, walk)
+    return None if walk_on(index, walk, new_weighting(index, walk, FIRST_WEIGHT), false_count, flips) else walk.values
+
+
+@kernel
+def walk_on(index: ClauseIndex, walk: Walk, weighting: Weighting, false_count: int, steps: int) -> int:
+    """A step is a flip or a change of weights. Returns the number of false clauses."""
+    while false_count and steps:
+        variable = choose_variable(index, walk, weighting, false_count)
+        if variable == NO_VARIABLE:
+            for clause in walk.false_clauses[:false_count]:
+                _take_weight(index, walk, weighting, clause)
+        else:
+            false_count = flip_weighted(index, walk, weighting, np.uint32(variable), false_count)
+        steps -= 1
+    return false_count
+
+
+@helper
+def _take_weight(index: ClauseIndex, walk: Walk, weighting: Weighting, clause: int) -> None:
+    donor = _NO_DONOR
+    if random_fraction(walk.random) >= _RANDOM_DONOR_CHANCE:
+        donor = _heaviest_neighbour(index, walk, weighting, clause)
+    if donor == _NO_DONOR:
+        donor = _random_donor(walk, weighting)
+    if donor != _NO_DONOR:
+        weight = weighting.weights[donor]
+        gift = weight if weight == FIRST_WEIGHT else min(weight, _FIXED_GIFT + int(_GIFT_PER_WEIGHT * weight))
+        add_weight(index, walk, weighting, donor, -gift)
+        add_weight(index, walk, weighting, clause, gift)
+
+
+@helper
+def _heaviest_neighbour(index: ClauseIndex, walk: Walk, weighting: Weighting, clause: int) -> int:
+    """Among true clauses that share a literal with this one and weigh at least what they did at first."""
+    heaviest, most = _NO_DONOR, FIRST_WEIGHT - 1
+    for code in clause_of(index, clause):
+        neighbours = clauses_with(index, code)
+        excess = len(neighbours) - _MOST_NEIGHBOURS_PER_LITERAL
+        first = random_below(walk.random, excess + 1) if excess > 0 else 0
+        for neighbour in neighbours[first : first + _MOST_NEIGHBOURS_PER_LITERAL]:
+            if weighting.weights[neighbour] > most and walk.support[neighbour]:
+                heaviest, most = neighbour, weighting.weights[neighbour]
+    return heaviest
+
+
+@helper
+def _random_donor(walk: Walk, weighting: Weighting) -> int:
+    """If no true clause of full weight turns up, a lighter one gives, or a small formula could stall for good."""
+    donor = _NO_DONOR
+    for _ in range(_MOST_DRAWS):
+        clause = random_below(walk.random, len(walk.support))
+        if walk.support[clause] and weighting.weights[clause] > 0:
+            donor = clause
+            if weighting.weights[clause] >= FIRST_WEIGHT:
+                break
+    return donor
