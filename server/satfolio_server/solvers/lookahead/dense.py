@@ -1,0 +1,142 @@
+"""The search for long clauses over few variables, where probes seldom fail and nodes have to be cheap.
+
+Open nodes wait on a stack, each as a set of true literals. The top 256 are transposed into the lanes of a batch,
+which propagates units and chooses variables for all of them with bitwise operations. Neighbours on the stack share
+their first decisions, so the clauses that those satisfy are left out.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from satfolio_server.formula.index import ClauseIndex
+from satfolio_server.kernels import Array, helper, kernel
+from satfolio_server.solvers.lookahead.batch import LONGEST, Batch, list_open_rows, new_batch, renew_shared, sweep
+from satfolio_server.solvers.lookahead.blocks import (
+    BITS,
+    WORDS,
+    has_bits,
+    lowest_bit,
+    new_blocks,
+    transpose,
+    write,
+)
+from satfolio_server.solvers.lookahead.branching import (
+    Census,
+    choose,
+    list_occurrences,
+    measure_lengths,
+    new_census,
+    weigh,
+)
+
+_MOST_VARIABLES = 200
+_MOST_CLAUSES = 1 << 15
+# Units that are left after these are found in the children.
+_SWEEPS = 3
+_FAILED = -1
+
+
+class Frontier(NamedTuple):
+    stack: Array
+    """By word and position: a bit for each literal code."""
+    nodes: Array
+    """The memory of `Batch.true_in`, which has the layout of `stack` while it is transposed."""
+    decisions: Array
+    """By position in `nodes`: the literal to try first, or `_FAILED`."""
+    solved: Array
+    """One block: the lanes that satisfy the formula."""
+
+
+def suits(index: ClauseIndex) -> bool:
+    lengths = np.diff(index.clause_starts)
+    is_small = len(index.occurrence_starts) // 2 <= _MOST_VARIABLES and 0 < len(lengths) <= _MOST_CLAUSES
+    return bool(is_small and lengths.max() <= LONGEST and lengths.mean() > 3.5)
+
+
+def solve(index: ClauseIndex) -> Array | None:
+    """Values that satisfy the formula, if there are any."""
+    batch, codes = new_batch(index), len(index.occurrence_starts) - 1
+    nodes = batch.true_in.reshape(-1, BITS)
+    stack = np.zeros((len(nodes), BITS * (codes + 2)), np.uint64)
+    stack[codes // 64, 0] = 1 << (codes + 1) % 64  # The root knows only that the padding is false.
+    frontier = Frontier(stack, nodes, np.zeros(BITS, np.int64), new_blocks(1))
+    if not _search(index, batch, new_census(index), frontier, int(np.diff(index.clause_starts).max())):
+        return None
+    word = int(frontier.solved.argmax())
+    lane = np.uint64(1 << int(frontier.solved[0, word]).bit_length() - 1)
+    return np.asarray(batch.true_in[0:codes:2, word] & lane != 0)
+
+
+@kernel
+def _search(index: ClauseIndex, batch: Batch, census: Census, frontier: Frontier, width: int) -> bool:
+    """The stack stays sorted by depth, with the children of at most one batch at each."""
+    size, count = 1, 0
+    while size:
+        taken = min(size, BITS)
+        size -= taken
+        _take(batch, frontier, size, taken)
+        if renew_shared(batch) or not count:
+            count = list_open_rows(index, batch)
+            list_occurrences(batch, census, count, width)
+        # With a constant width, the loops over a clause are unrolled.
+        if width <= 5:
+            failed, unfinished = _examine(batch, census, count, 5)
+        else:
+            failed, unfinished = _examine(batch, census, count, LONGEST)
+        if has_bits(~unfinished):
+            write(frontier.solved, 0, ~unfinished)
+            return True
+        weigh(batch, census, count, ~failed)
+        choose(batch, census, ~failed)
+        size = _put_back(batch, census, frontier, size, taken)
+    return False
+
+
+@helper
+def _examine(batch: Batch, census: Census, count: int, width: int) -> tuple[Any, Any]:
+    for _ in range(_SWEEPS):
+        sweep(batch, count, width)
+    return measure_lengths(batch, census, count, width)
+
+
+@helper
+def _take(batch: Batch, frontier: Frontier, start: int, taken: int) -> None:
+    """Spare lanes repeat the last node."""
+    for word in range(len(frontier.nodes)):
+        for position in range(BITS):
+            frontier.nodes[word, position] = frontier.stack[word, np.uint64(start + min(position, taken - 1))]
+    transpose(batch.true_in)
+
+
+@helper
+def _list_decisions(census: Census, decisions: Array) -> None:
+    for position in range(BITS):
+        decisions[position] = _FAILED
+    for code in range(len(census.chosen)):
+        for word in range(WORDS):
+            bits = census.chosen[code, word]
+            while bits:
+                decisions[WORDS * lowest_bit(bits) + word] = code
+                bits &= bits - np.uint64(1)
+
+
+@helper
+def _put_back(batch: Batch, census: Census, frontier: Frontier, size: int, taken: int) -> int:
+    """Push the children of the nodes that have not failed, in order. Returns the new size of the stack."""
+    _list_decisions(census, frontier.decisions)
+    transpose(batch.true_in)
+    for position in range(taken):
+        code = frontier.decisions[position]
+        if code != _FAILED:
+            _write_child(frontier, position, code ^ 1, size)
+            _write_child(frontier, position, code, size + 1)
+            size += 2
+    return size
+
+
+@helper
+def _write_child(frontier: Frontier, parent: int, code: int, place: int) -> None:
+    for word in range(len(frontier.nodes)):
+        bit = np.uint64(word == code >> 6) << np.uint64(code & 63)
+        frontier.stack[word, np.uint64(place)] = frontier.nodes[word, parent] | bit

@@ -1,0 +1,106 @@
+"""The search for any formula: negate failed literals, then split where both branches shorten most clauses."""
+
+import numpy as np
+
+from satfolio_server.formula.index import ClauseIndex
+from satfolio_server.formula.propagation import SIZE, Trail, assume, is_free, new_trail, undo
+from satfolio_server.kernels import Array, helper, kernel
+from satfolio_server.solvers.lookahead.blocks import WORDS, lowest_bit, no_bits, write
+from satfolio_server.solvers.lookahead.probes import (
+    LATELY,
+    Probes,
+    look_further,
+    measure_impact,
+    new_probes,
+    preselect,
+    start_lanes,
+)
+from satfolio_server.solvers.lookahead.residue import OPEN, Residue, collect, new_residue, weigh
+
+# What `_examine` returns in place of a literal.
+_CONFLICT, _SATISFIED = -1, -2
+
+# Probing ends after so many steps in a row without a failed literal.
+_PATIENCE = 4
+
+
+def solve(index: ClauseIndex) -> Array | None:
+    """Values that satisfy a formula without units, if there are any."""
+    trail = new_trail(index)
+    variables = len(trail.codes)
+    found = _search(index, trail, new_residue(index), new_probes(variables), np.zeros((variables, 3), np.int64))
+    return trail.is_true[0::2] if found else None
+
+
+@kernel
+def _search(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes, path: Array) -> bool:
+    """`path` holds each decision and the sizes to go back to. A refuted decision's negation counts as implied."""
+    depth = 0
+    while True:
+        code = _examine(index, trail, residue, probes)
+        if code == _SATISFIED:
+            return True
+        if code != _CONFLICT:
+            path[depth, 0], path[depth, 1], path[depth, 2] = code, trail.counters[SIZE], residue.sizes[OPEN]
+            depth += 1
+        while code == _CONFLICT or not assume(index, trail, code):
+            if not depth:
+                return False
+            depth -= 1
+            undo(index, trail, path[depth, 1])
+            code, residue.sizes[OPEN] = path[depth, 0] ^ 1, path[depth, 2]
+
+
+@helper
+def _examine(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes) -> int:
+    """Simplify the node, and return the literal to try first."""
+    collect(index, trail, residue)
+    if not residue.sizes[OPEN]:
+        return _SATISFIED
+    lanes, assigned = preselect(residue, probes), trail.counters[SIZE]
+    if not _probe(index, trail, residue, probes, lanes):
+        return _CONFLICT
+    if trail.counters[SIZE] > assigned:
+        collect(index, trail, residue)
+    weigh(index, trail, residue)
+    measure_impact(trail, residue, probes, lanes)
+    return _best_literal(trail, probes.impact)
+
+
+@helper
+def _probe(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes, lanes: int) -> bool:
+    """Look further until failures dry up. What they imply holds in all lanes. False on a conflict."""
+    start_lanes(probes, lanes)
+    patience = _PATIENCE
+    while patience:
+        look_further(residue, probes)
+        assigned = trail.counters[SIZE]
+        if not _negate_failed(index, trail, probes):
+            return False
+        for code in trail.codes[assigned : trail.counters[SIZE]]:
+            write(probes.true_in, code, ~no_bits())
+        patience = _PATIENCE if trail.counters[SIZE] > assigned else patience - 1
+    return True
+
+
+@helper
+def _negate_failed(index: ClauseIndex, trail: Trail, probes: Probes) -> bool:
+    for word in range(WORDS):
+        bits = probes.failed[LATELY, word]
+        while bits:
+            code = probes.codes[64 * word + lowest_bit(bits)]
+            bits &= bits - np.uint64(1)
+            if trail.is_true[code] or (is_free(trail, code) and not assume(index, trail, code ^ 1)):
+                return False
+    return True
+
+
+@helper
+def _best_literal(trail: Trail, impact: Array) -> int:
+    """The product favours balanced splits. The milder side comes first, as it is likelier to be satisfiable."""
+    best, best_score = _SATISFIED, -1.0
+    for code in range(0, len(impact), 2):
+        score = impact[code] * impact[code + 1]
+        if score > best_score and is_free(trail, code):
+            best, best_score = code + (impact[code + 1] < impact[code]), score
+    return best
