@@ -54,3 +54,11 @@ def random_below(state: Array, bound: int) -> Any:
 @helper
 def random_fraction(state: Array) -> Any:
     return _random_bits(state) * 2.0**-32
+
+
+@helper
+def draw(order: Array, drawn: int, size: int, state: Array) -> Any:
+    """The next step of a Fisher-Yates shuffle of `order[:size]`."""
+    other = drawn + random_below(state, size - drawn)
+    order[drawn], order[other] = order[other], order[drawn]
+    return order[drawn]

@@ -57,6 +57,12 @@ def test_the_backup_runs_when_features_time_out(serving, tmp_path):
     assert story(client.solve(path, timeout=60)) == ["FEATURES clause_graph TIME_UP", "BACKUP glucose SAT"]
 
 
+def test_a_probe_that_solves_the_formula_ends_the_request(serving):
+    _, client = serving(["hang"], groups=["size", "dpll", "horn"])
+    result = client.solve(CLAUSES, timeout=60)
+    assert story(result) == ["FEATURES size FINISHED", "FEATURES dpll SAT"] and satisfies(CLAUSES, result.assignment)
+
+
 def test_a_presolver_that_is_chosen_again_is_not_restarted(serving):
     _, client = serving(["slow"], presolvers=[("slow", 0.4)])
     first, _, second = client.solve(CLAUSES, timeout=60).trace[-3:]

@@ -1,5 +1,9 @@
 """Computes feature groups in the test's own process."""
 
+import math
+import statistics
+from collections import Counter
+
 from satfolio_server.features.catalog import GROUPS
 from satfolio_server.runtime.messages import Workbench
 from satfolio_server.tasks.orders import Measure
@@ -25,3 +29,11 @@ def propagated(clauses):
     while unit := next((clause[0] for clause in clauses if len(clause) == 1), 0):
         clauses = [[literal for literal in clause if literal != -unit] for clause in clauses if unit not in clause]
     return None if [] in clauses else clauses
+
+
+def spread(values, unit=1):
+    if not any(values):
+        return [0] * 5
+    mean = statistics.fmean(values)
+    entropy = -sum(n / len(values) * math.log(n / len(values)) for n in Counter(values).values())
+    return [mean * unit, statistics.pstdev(values) / mean, min(values) * unit, max(values) * unit, entropy]

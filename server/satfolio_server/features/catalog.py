@@ -12,7 +12,7 @@ from satfolio_server.errors import InputError
 class Group:
     name: str
     function: str
-    """`module:function` in this package. It takes a formula and returns the values in order."""
+    """`module:function` in this package. It takes a formula and returns the values in order, or a `Probe`."""
     summary: str
     features: tuple[str, ...]
 
@@ -59,6 +59,50 @@ GROUPS = {
             "graphs:clause_graph",
             "Degrees and clustering where clauses with opposite literals are neighbours (sampled)",
             (*_spread("clause_degree"), *_spread("clustering")),
+        ),
+        Group(
+            "structure",
+            "structure:structure",
+            "Shares of clauses in XORs, gates and exactly-one constraints; sizes of at-most-one constraints (sampled)",
+            ("equivalence", "xor", "gate", "exactly_one", "exclusive_pairs", *_spread("at_most_one")),
+        ),
+        Group(
+            "lp",
+            "relaxation:relaxation",
+            "The linear relaxation's objective, and how far its solution is from integers",
+            ("lp_objective", "lp_violation", "lp_integral", *_spread("lp_slack")),
+        ),
+        Group(
+            "dpll",
+            "dives:dives",
+            "Unit propagation along random branches, and an estimate of the search tree's size",
+            (
+                "fixed_by_units",
+                *(f"assigned_at_depth_{depth}" for depth in (1, 4, 16, 64, 256)),
+                *("depth_mean", "depth_variation", "depth_per_variable", "log_nodes_per_variable"),
+            ),
+        ),
+        Group(
+            "local_search",
+            "walks:walks",
+            "How far and how fast short greedy and noisy local searches get",
+            tuple(
+                f"{search}_{quantity}"
+                for search in ("greedy", "noisy")
+                for quantity in (
+                    *("best", "best_variation", "best_per_clause", "step_of_best", "gain_per_step"),
+                    *("first_minimum_step", "first_minimum_gain", "late_false_per_clause"),
+                )
+            ),
+        ),
+        Group(
+            "cdcl",
+            "conflicts:conflicts",
+            "What CaDiCaL does in its first conflicts",
+            (
+                *("cdcl_conflicts", "decisions_per_conflict", "propagations_per_conflict"),
+                *("propagations_per_decision", "ticks_per_propagation", "cdcl_fixed", "learned_kept"),
+            ),
         ),
     )
 }

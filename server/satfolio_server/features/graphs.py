@@ -9,7 +9,7 @@ import numpy as np
 from satfolio_server.features import spread
 from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with, index_formula
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, helper, kernel, random_below, random_state
+from satfolio_server.kernels import Array, draw, helper, kernel, random_state
 
 _WORK = 200_000
 """Literals and occurrences to look at."""
@@ -35,19 +35,11 @@ def clause_graph(formula: Formula) -> list[float]:
     return spread.of_counts(degrees[:visited]) + spread.of_fractions(clustering[:visited])
 
 
-@helper
-def _draw(order: Array, drawn: int, size: int, random: Array) -> int:
-    """The next step of a Fisher-Yates shuffle of `order[:size]`."""
-    other = drawn + random_below(random, size - drawn)
-    order[drawn], order[other] = order[other], order[drawn]
-    return order[drawn]  # type: ignore[no-any-return]
-
-
 @kernel
 def _variable_degrees(index: ClauseIndex, order: Array, random: Array, last_seen_from: Array, degrees: Array) -> int:
     visited, work = 0, 0
     while visited < len(order) and work < _WORK:
-        variable = _draw(order, visited, len(order), random)
+        variable = draw(order, visited, len(order), random)
         visited += 1
         last_seen_from[variable] = visited
         for code in range(2 * variable, 2 * variable + 2):
@@ -72,7 +64,7 @@ def _clause_degrees(
 ) -> int:
     visited, work = 0, 0
     while visited < len(order) and work < _WORK:
-        clause, degree = _draw(order, visited, len(order), random), 0
+        clause, degree = draw(order, visited, len(order), random), 0
         for code in clause_of(index, clause):
             for other in clauses_with(index, code ^ 1):
                 if last_seen_from[other] != visited + 1:
@@ -82,7 +74,7 @@ def _clause_degrees(
                 work += 1
         compared = min(degree, _MOST_NEIGHBOURS_COMPARED)
         for drawn in range(compared):
-            neighbour = _draw(neighbours, drawn, degree, random)
+            neighbour = draw(neighbours, drawn, degree, random)
             work += compared * len(clause_of(index, neighbour)) // 2
         degrees[visited] = degree
         clustering[visited] = _count_edges(index, neighbours[:compared], marks) / max(1, compared * (compared - 1) // 2)

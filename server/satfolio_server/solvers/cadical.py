@@ -1,27 +1,47 @@
 """CaDiCaL, through the methods of its C++ class."""
 
-from ctypes import c_bool, c_char_p, c_int, c_void_p
+import contextlib
+from collections.abc import Callable
+from ctypes import c_bool, c_char_p, c_int, c_int64, c_void_p
 
 import pysolvers
 
 from satfolio_server.formula.stored import Formula
+from satfolio_server.kernels import Array
 from satfolio_server.runtime.messages import Workbench
 from satfolio_server.solvers import native
-from satfolio_server.solvers.claim import Options, Search
+from satfolio_server.solvers.claim import NoValues, Options, Search
 
 _METHOD = "_ZN10CaDiCaL3006Solver"
 _set = native.function(_METHOD + "3setEPKci", c_bool, c_void_p, c_char_p, c_int)
+_limit = native.function(_METHOD + "5limitEPKci", c_bool, c_void_p, c_char_p, c_int)
+_statistic = native.function("_ZNK10CaDiCaL3006Solver19get_statistic_valueEPKc", c_int64, c_void_p, c_char_p)
 _resize = native.function(_METHOD + "6resizeEi", None, c_void_p, c_int)
 _solve = native.function(_METHOD + "5solveEv", c_int, c_void_p)
 
 
+class Cadical:
+    def __init__(self, formula: Formula, options: Options, cleanup: contextlib.ExitStack) -> None:
+        capsule = pysolvers.cadical300_new()
+        cleanup.callback(pysolvers.cadical300_del, capsule, None)
+        self._solver, self._variables = native.solver_in(capsule), formula.shape.variables
+        self._apply(_set, options)
+        _resize(self._solver, self._variables)
+        native.add_literals(native.address(_METHOD + "3addEi"), self._solver, formula.literals)
+
+    def search(self, **limits: int) -> Array | NoValues:
+        self._apply(_limit, limits)
+        status = _solve(self._solver)
+        return native.claim_for(status, native.address(_METHOD + "3valEib"), self._solver, self._variables)
+
+    def statistic(self, name: str) -> int:
+        return int(_statistic(self._solver, name.encode()))
+
+    def _apply(self, method: Callable[[int, bytes, int], bool], options: Options) -> None:
+        for name, value in options.items():
+            if not method(self._solver, name.encode(), value):
+                raise ValueError(f"CaDiCaL does not take {name}={value}")
+
+
 def load(formula: Formula, options: Options, bench: Workbench) -> Search:
-    capsule = pysolvers.cadical300_new()
-    bench.cleanup.callback(pysolvers.cadical300_del, capsule, None)
-    solver, variables = native.solver_in(capsule), formula.shape.variables
-    for name, value in options.items():
-        if not _set(solver, name.encode(), value):
-            raise ValueError(f"CaDiCaL does not take {name}={value}")
-    _resize(solver, variables)
-    native.add_literals(native.address(_METHOD + "3addEi"), solver, formula.literals)
-    return lambda: native.claim_for(_solve(solver), native.address(_METHOD + "3valEib"), solver, variables)
+    return Cadical(formula, options, bench.cleanup).search

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from satfolio_server.kernels import Array, kernel
-from satfolio_server.solvers.claim import Claim, NoValues
+from satfolio_server.solvers.claim import NoValues
 
 SATISFIABLE, UNSATISFIABLE = 10, 20
 
@@ -59,7 +59,7 @@ def _read_values(value_of: int, solver: int, values: Array) -> None:
         values[variable] = call(value_of, solver, variable + 1, 1) > 0
 
 
-def claim_for(status: int, value_of: int, solver: int, variables: int) -> Claim:
+def claim_for(status: int, value_of: int, solver: int, variables: int) -> Array | NoValues:
     if status != SATISFIABLE:
         return NoValues.UNSATISFIABLE if status == UNSATISFIABLE else NoValues.GAVE_UP
     values = np.empty(variables, np.bool_)

@@ -1,6 +1,7 @@
 """The launcher's entry point. It does every kind of task once, so that workers inherit loaded kernels."""
 
 import contextlib
+import importlib
 import os
 import socket
 import sys
@@ -9,34 +10,42 @@ from typing import Any
 
 from satfolio_server.features.catalog import GROUPS
 from satfolio_server.formula import memory_file
-from satfolio_server.formula.shape import Limits, Source
+from satfolio_server.formula.shape import Limits, Shape, Source
 from satfolio_server.runtime import launcher
 from satfolio_server.runtime.messages import Workbench
 from satfolio_server.sizes import GIB
 from satfolio_server.solvers.catalog import EMBEDDED
 from satfolio_server.tasks.orders import Measure, Parse, Solve
 
-# Satisfiable, so that the check runs, and with a gap in its numbers, so that renumbering does.
-_SAMPLE = b"1 2 -4 0 -1 2 0 -2 4 0 -4 -1 0"
+# Satisfiable, with a unit clause and a gap in its numbers, so that checking, simplifying and renumbering run.
+# A solver whose kernels it does not all reach lists further samples in its module's WARM_UP.
+_SAMPLE = b"1 2 -4 0 -1 2 0 -2 4 0 -4 -1 0 5 0"
 
 
 def warm_up() -> None:
     from satfolio_server.formula.stored import map_formula
     from satfolio_server.formula.writer import dimacs_blocks
 
-    upload, target = memory_file.create(), memory_file.create()
-    memory_file.write_at(upload, _SAMPLE, 0)
     with _saying_when_compiling():
-        shape = Parse(Source(), Limits(GIB, GIB, GIB)).run(Workbench([upload, target], GIB))
-        bench = Workbench([target], GIB)
-        with bench.cleanup:
-            for solver in EMBEDDED:
-                Solve(solver, shape).run(bench)
+        with _parsed(_SAMPLE) as (shape, bench):
             for group in GROUPS:
                 Measure(group, shape).run(bench)
-        list(dimacs_blocks(map_formula(target, shape).literals, shape.variables))
-    os.close(upload)
-    os.close(target)
+            list(dimacs_blocks(map_formula(bench.files[0], shape).literals, shape.variables))
+        for solver in EMBEDDED:
+            module = importlib.import_module(f"satfolio_server.solvers.{solver.module}")
+            for sample in (_SAMPLE, *getattr(module, "WARM_UP", ())):
+                with _parsed(sample) as (shape, bench):
+                    Solve(solver, shape).run(bench)
+
+
+@contextlib.contextmanager
+def _parsed(text: bytes) -> Iterator[tuple[Shape, Workbench]]:
+    upload, target = memory_file.create(), memory_file.create()
+    with (bench := Workbench([target], GIB)).cleanup:
+        bench.cleanup.callback(os.close, upload)
+        bench.cleanup.callback(os.close, target)
+        memory_file.write_at(upload, text, 0)
+        yield Parse(Source(), Limits(GIB, GIB, GIB)).run(Workbench([upload, target], GIB)), bench
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ import pkgutil
 import numpy as np
 
 from satfolio_server.features.catalog import GROUPS
+from satfolio_server.features.probe import Probe
 from satfolio_server.formula.assignment import checked_bitmap
 from satfolio_server.formula.dimacs import read_dimacs
 from satfolio_server.formula.flat import read_literals
@@ -48,7 +49,10 @@ def solve(solver: Solver, shape: Shape, bench: Workbench) -> Answer | Failure:
 def measure(group: str, shape: Shape, bench: Workbench) -> Measured:
     formula = map_formula(bench.files[0], shape)
     values = pkgutil.resolve_name(f"satfolio_server.features.{GROUPS[group].function}")(formula)
-    return Measured([float(value) for value in values])
+    probe = values if isinstance(values, Probe) else Probe(values)
+    answer = _judge(formula, probe.claim)
+    is_answer = answer.verdict in (Verdict.SAT, Verdict.UNSAT)
+    return Measured([float(value) for value in probe.values], answer if is_answer else None)
 
 
 def _judge(formula: Formula, claim: Array | NoValues) -> Answer:

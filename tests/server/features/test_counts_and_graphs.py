@@ -1,23 +1,13 @@
 import itertools
 import math
-import statistics
-from collections import Counter
 from fractions import Fraction
 from random import Random
 
 import pytest
 
 from satfolio_server.features.catalog import GROUPS
-from tests.support.features import measure, normalised
+from tests.support.features import measure, normalised, spread
 from tests.support.formulas import messy_formula, uniform_formula
-
-
-def spread(values, unit=1):
-    if not any(values):
-        return [0] * 5
-    mean = statistics.fmean(values)
-    entropy = -sum(n / len(values) * math.log(n / len(values)) for n in Counter(values).values())
-    return [mean * unit, statistics.pstdev(values) / mean, min(values) * unit, max(values) * unit, entropy]
 
 
 def fraction_spread(fractions):
