@@ -1,6 +1,7 @@
-"""Drives the policy without running anything, to see all that it would do if no run ended by itself."""
+"""Drives the policy without running anything, to see all that it would do if no run found an answer."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from satfolio_models.policy import next_action
@@ -18,8 +19,10 @@ class Planned:
     seconds: float
 
 
-def unfold(portfolio: Portfolio, situation: Situation, look_up: FeatureLookup) -> Iterator[Planned]:
-    """It never sees a runtime, and it sees a step's values only after paying for them."""
+def unfold(
+    portfolio: Portfolio, situation: Situation, look_up: FeatureLookup, fail_times: Mapping[str, float] | None = None
+) -> Iterator[Planned]:
+    """The policy sees a step's values only after paying for them, and a failure only after running into it."""
     while action := next_action(portfolio, situation):
         start = situation.elapsed
         if isinstance(action, Compute):
@@ -28,7 +31,10 @@ def unfold(portfolio: Portfolio, situation: Situation, look_up: FeatureLookup) -
             situation.measured[action.step] = values if seconds == cost else None
             situation.feature_seconds += seconds
         else:
-            seconds = min(action.until - situation.kept[action.solver], situation.time_left)
+            fail_time = (fail_times or {}).get(action.solver, math.inf)
+            seconds = min(min(action.until, fail_time) - situation.kept[action.solver], situation.time_left)
+            if fail_time <= action.until:
+                situation.failed.add(action.solver)
             situation.reached[action.solver] = action.until
             situation.kept[action.solver] = action.until if situation.resumes else 0.0
         ends_the_time = seconds == situation.time_left

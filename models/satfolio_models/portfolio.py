@@ -15,6 +15,8 @@ from satfolio_models.situation import Run, Situation
 class Forecast:
     seconds: Array
     """The predicted time of each of the portfolio's solvers."""
+    satisfiable: float
+    """The probability that the formula is, or NaN if training knew no answers."""
 
 
 class Selector(Protocol):
@@ -30,6 +32,9 @@ class Selector(Protocol):
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self: ...
 
     def forecast(self, values: Array, horizon: float) -> Forecast: ...
+
+    def importances(self) -> Array:
+        """How much each feature matters, on any scale."""
 
     def propose(self, portfolio: "Portfolio", values: Array, situation: Situation) -> Iterator[Run]:
         """Runs in the order that they should be made. The policy takes the first that is still to do."""

@@ -10,6 +10,12 @@ from satfolio_server.sizes import parse_size
 from satfolio_server.solvers.catalog import EMBEDDED, Solver
 
 
+def whole_number(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) >= 2**32:
+        raise ValueError("expected a whole number from 0 to 4294967295")
+    return int(text)
+
+
 def positive_integer(text: str) -> int:
     if not text.strip().isdecimal() or int(text) < 1:
         raise ValueError("expected a whole number above 0")

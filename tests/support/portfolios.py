@@ -22,7 +22,12 @@ MANNERS = re.findall(r'case "(\w+)"', FAKE_SOLVER.read_text())
 def ranked_portfolio(ranking, presolvers=(), backups=None, groups=("size",), feature_seconds=5.0, cutoff=10.0):
     steps = tuple(FeatureStep(name, GROUPS[name].features) for name in groups)
     width = sum(len(step.features) for step in steps)
-    models = HardnessModels(np.zeros((len(ranking), 1, 2), np.int32), np.arange(len(ranking), dtype=float)[:, None])
+    models = HardnessModels(
+        terms=np.zeros((len(ranking), 1, 1, 2), np.int32),
+        weights=np.arange(len(ranking), dtype=float)[:, None, None],
+        classifier=np.zeros((width + 1, 1)),
+        gates=np.zeros((len(ranking), width + 2, 1)),
+    )
     return Portfolio(
         cutoff,
         tuple(SolverFacts(name) for name in ranking),
@@ -30,7 +35,7 @@ def ranked_portfolio(ranking, presolvers=(), backups=None, groups=("size",), fea
         steps,
         feature_seconds,
         tuple(backups or ranking),
-        SatzillaSelector(Scaler.fit(np.zeros((2, width))), models, np.ones(len(ranking), bool)),
+        SatzillaSelector(Scaler.fit(np.zeros((2, width))), models, np.ones(len(ranking), bool), np.array([0.5])),
     )
 
 

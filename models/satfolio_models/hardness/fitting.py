@@ -1,4 +1,4 @@
-"""Fits one hardness model for each solver."""
+"""Fits hierarchical hardness models (Xu, Hoos and Leyton-Brown, 2007): experts by class, and their gates."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +7,8 @@ import numpy as np
 
 from satfolio_models.basics import Array
 from satfolio_models.hardness.censoring import fit_censored
-from satfolio_models.hardness.model import HardnessModels, expand
+from satfolio_models.hardness.gate import fit_gate
+from satfolio_models.hardness.model import HardnessModels, expand, gate_inputs
 from satfolio_models.hardness.ridge import MOST_FEATURES, MOST_TERMS, forward_select, select_terms
 from satfolio_models.tables.scenario import PENALTY, Scenario
 
@@ -50,9 +51,16 @@ def fit_expert(scaled: Array, observed: Array, censored: Array, ceiling: float) 
     return Expert(np.pad(terms, ((0, padding), (0, 0))), np.pad(fit.weights, (0, padding)), fit.deviation)
 
 
-def fit_hardness(scaled: Array, runs: LogRuntimes) -> HardnessModels:
-    experts = [
-        fit_expert(scaled[known], observed[known], censored[known], runs.ceiling)
-        for observed, censored, known in zip(runs.observed.T, runs.censored.T, runs.known.T, strict=True)
-    ]
-    return HardnessModels(np.array([e.terms for e in experts]), np.array([e.weights for e in experts]))
+def fit_hardness(scaled: Array, runs: LogRuntimes, classes: Array, classifier: Array) -> HardnessModels:
+    """`classes` numbers each formula's class, with -1 where it is not known."""
+    count, inputs = classifier.shape[1], gate_inputs(scaled, classifier)
+    terms, weights, gates = [], [], []
+    for observed, censored, known in zip(runs.observed.T, runs.censored.T, runs.known.T, strict=True):
+        members = [known & (classes == number) for number in range(count)]
+        experts = [fit_expert(scaled[rows], observed[rows], censored[rows], runs.ceiling) for rows in members]
+        means = np.column_stack([expand(scaled[known], expert.terms) @ expert.weights for expert in experts])
+        deviations = np.array([expert.deviation for expert in experts])
+        gates.append(fit_gate(inputs[known], means, deviations, observed[known], censored[known]))
+        terms.append([expert.terms for expert in experts])
+        weights.append([expert.weights for expert in experts])
+    return HardnessModels(np.array(terms), np.array(weights), classifier, np.array(gates))

@@ -44,12 +44,40 @@ def expand(scaled: Array, terms: Array) -> Array:
     return np.asarray(scaled[:, terms[..., 0]] * scaled[:, terms[..., 1]])
 
 
+def log_softmax(scores: Array) -> Array:
+    shifted = scores - scores.max(-1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(-1, keepdims=True)))
+
+
+def gate_inputs(scaled: Array, classifier: Array) -> Array:
+    """The features, then the classifier's log probabilities."""
+    return np.column_stack([scaled, log_softmax(scaled @ classifier)])
+
+
 @dataclass(frozen=True)
 class HardnessModels:
+    """For each solver, one expert a class, weighed by a softmax gate. With one class it is a flat model."""
+
     terms: Array
-    """By solver and term."""
+    """By solver, class and term."""
     weights: Array
+    classifier: Array
+    """By feature and class."""
+    gates: Array
+    """By solver, gate input and class."""
+
+    def class_probabilities(self, scaled: Array) -> Array:
+        return np.exp(log_softmax(scaled @ self.classifier))
+
+    def predict_by_class(self, scaled: Array) -> Array:
+        """Decimal logarithms of seconds, by formula, solver and class."""
+        return np.asarray((expand(scaled, self.terms) * self.weights).sum(-1))
 
     def predict(self, scaled: Array) -> Array:
-        """Decimal logarithms of seconds, by formula and solver."""
-        return np.asarray((expand(scaled, self.terms) * self.weights).sum(-1))
+        trust = np.exp(log_softmax(gate_inputs(scaled, self.classifier) @ self.gates)).transpose(1, 0, 2)
+        return np.asarray((trust * self.predict_by_class(scaled)).sum(-1))
+
+    def importances(self) -> Array:
+        """For each feature, the size of the weights on its terms."""
+        sizes = np.abs(self.weights).repeat(2).ravel()
+        return np.bincount(self.terms.ravel(), sizes, minlength=len(self.classifier))[1:]

@@ -22,21 +22,28 @@ class SatzillaSelector:
     models: HardnessModels
     subset: Array
     """Which solvers may be chosen."""
+    satisfiable: Array
+    """The share of each class that is."""
 
     def arrays(self) -> dict[str, Array]:
-        return vars(self.scaler) | vars(self.models) | {"subset": self.subset}
+        return vars(self.scaler) | vars(self.models) | {"subset": self.subset, "satisfiable": self.satisfiable}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         scaler = Scaler(*(arrays[field.name] for field in fields(Scaler)))
-        return cls(scaler, HardnessModels(*(arrays[field.name] for field in fields(HardnessModels))), arrays["subset"])
+        models = HardnessModels(*(arrays[field.name] for field in fields(HardnessModels)))
+        return cls(scaler, models, arrays["subset"], arrays["satisfiable"])
 
     def log_seconds(self, values: Array) -> Array:
         """By formula and solver."""
         return self.models.predict(self.scaler.scale(values))
 
     def forecast(self, values: Array, horizon: float) -> Forecast:
-        return Forecast(10 ** self.log_seconds(values[None])[0].clip(-30, 30))
+        satisfiable = self.models.class_probabilities(self.scaler.scale(values[None]))[0] @ self.satisfiable
+        return Forecast(10 ** self.log_seconds(values[None])[0].clip(-30, 30), float(satisfiable))
+
+    def importances(self) -> Array:
+        return self.models.importances()
 
     def propose(self, portfolio: Portfolio, values: Array, situation: Situation) -> Iterator[Run]:
         order = np.argsort(self.log_seconds(values[None])[0], kind="stable")

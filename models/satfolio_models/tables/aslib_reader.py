@@ -60,6 +60,7 @@ def read_aslib(folder: Path) -> Scenario:
                 scenario.answers[row_of[instance]] = next(
                     (a.upper() for a in labels if a.upper() in ("SAT", "UNSAT")), ""
                 )
+    scenario.classes[:] = scenario.answers
     return scenario
 
 

@@ -53,6 +53,8 @@ class Scenario:
     step_status: Array
     answers: Array
     """SAT, UNSAT, or '' if not known."""
+    classes: Array
+    """What hierarchical models condition on, or '' if not known. Readers set it to the answers."""
     folds: Array
 
     @classmethod
@@ -80,6 +82,7 @@ class Scenario:
             step_cost=np.zeros((rows, len(steps))),
             step_status=np.zeros((rows, len(steps)), np.int8),
             answers=np.full(rows, "", object),
+            classes=np.full(rows, "", object),
             folds=1 + np.random.default_rng(0).permutation(rows) % FOLDS,
         )
 
@@ -131,6 +134,12 @@ class Scenario:
         """For runs that did not solve, a time within which they are known not to. 0 if nothing is known."""
         was_capped = np.isin(self.run_status, (RunStatus.TIMEOUT, RunStatus.NOT_APPLICABLE)) & self.resumes
         return np.where(was_capped, self.runtime, self.cutoff)
+
+    @property
+    def fail_time(self) -> Array:
+        """When a run crashed or gave up. Infinite if it did not, or if the recorded time cannot be trusted."""
+        failed = np.isin(self.run_status, (RunStatus.MEMOUT, RunStatus.CRASH, RunStatus.OTHER)) & self.resumes
+        return np.where(failed, self.runtime, np.inf)
 
     def penalised(self, times: Array) -> Array:
         return np.where(times <= self.cutoff, times, PENALTY * self.cutoff)

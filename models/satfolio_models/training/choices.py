@@ -1,4 +1,4 @@
-"""Chooses the presolvers, the backup solver and the solver subset on validation data."""
+"""Chooses the presolvers and the solver subset on validation data."""
 
 import itertools
 from collections.abc import Iterator
@@ -6,30 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from satfolio_models.basics import Array
-from satfolio_models.errors import DataError
-from satfolio_models.tables.scenario import Scenario
 from satfolio_models.training.validation import Choices, Validation
 
 MOST_PRESOLVERS = 2
 PRESOLVER_SHARES = (0.0005, 0.002, 0.01, 0.03, 0.1)
 """Of the cutoff."""
 LARGEST_EXHAUSTIVE = 12
-FEWEST_FOR_BACKUP = 10
-
-
-def rank_solvers(scenario: Scenario) -> list[int]:
-    """Best first, over all formulas."""
-    if not any(solver.complete for solver in scenario.solvers):
-        raise DataError("the scenario has no complete solver")
-    return [int(s) for s in np.argsort(scenario.penalised(scenario.solve_time).mean(0), kind="stable")]
-
-
-def choose_backup(scenario: Scenario, needs_backup: Array) -> int:
-    """The best complete solver where the features fail or, with too few such formulas, overall."""
-    rows = needs_backup & scenario.solved.any(1)
-    evidence = scenario.rows(rows) if rows.sum() >= FEWEST_FOR_BACKUP else scenario
-    return next(solver for solver in rank_solvers(evidence) if scenario.solvers[solver].complete)
 
 
 def choose_presolvers(validation: Validation, choices: Choices) -> Choices:
@@ -67,6 +49,6 @@ def choose_subset(validation: Validation, choices: Choices, seed: int = 0) -> Ch
         subsets = [frozenset(s) for size in reversed(solvers) for s in itertools.combinations(solvers, size + 1)]
     else:
         halves = np.random.default_rng(seed).random((2, len(solvers))) < 0.5
-        starts = [solvers, [choices.backup], *(np.flatnonzero(half).tolist() for half in halves)]
+        starts = [solvers, choices.backups[:1], *(np.flatnonzero(half).tolist() for half in halves)]
         subsets = [descend(frozenset(start)) for start in starts]
     return replace(choices, subset=min(subsets, key=score))

@@ -4,17 +4,28 @@ import numpy as np
 
 from satfolio_models.basics import Array
 from satfolio_models.errors import DataError
+from satfolio_models.hardness.classifier import fit_classifier, number_classes
 from satfolio_models.hardness.fitting import LogRuntimes, fit_hardness
 from satfolio_models.hardness.model import Scaler
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.selectors.satzilla import SatzillaSelector
 from satfolio_models.situation import Role, Run
 from satfolio_models.tables.scenario import Scenario
-from satfolio_models.training.choices import choose_backup, choose_presolvers, choose_subset, rank_solvers
+from satfolio_models.training.backups import rank_backups
+from satfolio_models.training.choices import choose_presolvers, choose_subset
 from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, choose_steps, observe
 from satfolio_models.training.validation import Choices, Validation
 
 _VALIDATION_FOLDS = 4
+
+
+def fit_selector(scenario: Scenario, values: Array, subset: Array) -> SatzillaSelector:
+    scaler, classes = Scaler.fit(values), number_classes(scenario.classes)
+    scaled = scaler.scale(values)
+    models = fit_hardness(scaled, LogRuntimes.of(scenario), classes, fit_classifier(scaled, classes))
+    answers = [scenario.answers[(classes == number) & (scenario.answers != "")] for number in range(classes.max() + 1)]
+    satisfiable = np.array([np.mean(known == "SAT") if len(known) else np.nan for known in answers])
+    return SatzillaSelector(scaler, models, subset, satisfiable)
 
 
 def train(scenario: Scenario, seed: int = 0) -> Portfolio:
@@ -25,9 +36,7 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
         raise DataError("training needs at least two solved formulas with features")
 
     def fit(rows: Array, subset: Array) -> SatzillaSelector:
-        scaler = Scaler.fit(observed.values[rows])
-        models = fit_hardness(scaler.scale(observed.values[rows]), LogRuntimes.of(scenario.rows(rows)))
-        return SatzillaSelector(scaler, models, subset)
+        return fit_selector(scenario.rows(rows), observed.values[rows], subset)
 
     # Every formula serves as validation data, with predictions from models that did not see it.
     solvers, names = np.arange(len(scenario.solvers)), scenario.solver_names
@@ -42,8 +51,8 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
         )
     validation = Validation(scenario, observed, predictions)
 
-    backup = choose_backup(scenario, ~observed.complete & np.isinf(observed.solved_after))
-    choices = choose_presolvers(validation, Choices((), backup, frozenset(solvers.tolist())))
+    backups = rank_backups(scenario, ~observed.complete & np.isinf(observed.solved_after))
+    choices = choose_presolvers(validation, Choices((), backups, frozenset(solvers.tolist())))
     choices = choose_presolvers(validation, choose_subset(validation, choices, seed))
     return Portfolio(
         cutoff=scenario.cutoff,
@@ -51,6 +60,6 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
         presolvers=tuple(Run(names[solver], until, Role.PRESOLVE) for solver, until in choices.presolvers),
         steps=steps,
         feature_seconds=limit,
-        backups=tuple(names[solver] for solver in dict.fromkeys([backup, *rank_solvers(scenario)])),
+        backups=tuple(names[solver] for solver in backups),
         selector=fit(usable, np.isin(solvers, list(choices.subset))),
     )

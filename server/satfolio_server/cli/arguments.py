@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from satfolio_models.methods import DEFAULT_METHOD, METHODS
 from satfolio_server import settings
+from satfolio_server.generators import FAMILIES
 from satfolio_server.settings import DECLARATIONS, flag_name, variable_name
 
 _ONE_REQUEST = [name for name, setting in DECLARATIONS.items() if not setting.daemon_only and name != "workers"]
@@ -38,9 +40,22 @@ def build_parser() -> ArgumentParser:
     collect_settings = [name for name in [*_ONE_REQUEST, "workers"] if name != "bundle"]
     _add_collect(command("collect", "measure solvers and features; only what is missing is run", collect_settings))
 
+    generate = command("generate", "write random formulas of one family")
+    generate.add_argument("family", choices=FAMILIES, metavar="FAMILY", help=", ".join(FAMILIES))
+    generate.add_argument("--count", type=_checked(settings.positive_integer), required=True, metavar="N")
+    generate.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    sizes = "; ".join(f"{name}: {family.size_means}, {family.size}" for name, family in FAMILIES.items())
+    generate.add_argument("--size", type=_checked(settings.positive_integer), metavar="N", help=sizes)
+    generate.add_argument("--seed", type=int, default=0, help="another seed gives other formulas")
+
     train = command("train", "turn a scenario into a bundle")
-    train.add_argument("scenario", type=Path, metavar="SCENARIO", help="an ASlib folder")
+    _add_training(train)
     train.add_argument("--out", type=Path, required=True, metavar="BUNDLE", help="the file to write")
+
+    evaluate = command("evaluate", "cross-validate a method against the single best solver and the oracle")
+    _add_training(evaluate)
+    evaluate.add_argument("--decisions", type=Path, metavar="FILE.json", help="write each instance's plan")
+    _add_json(evaluate)
     return parser
 
 
@@ -101,3 +116,20 @@ def _add_collect(parser: ArgumentParser) -> None:
         "--patience", type=seconds, metavar="S", help="be adaptive, and stop at S seconds where no solver has succeeded"
     )
     _add_relaxed(parser)
+
+
+def _add_training(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "scenario", type=Path, metavar="SCENARIO", help="an ASlib folder, or one with features.csv and runtimes.csv"
+    )
+    parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help=f"default: {DEFAULT_METHOD}")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a page of cross-validated results")
+    parser.add_argument("--cutoff", type=_checked(settings.seconds), metavar="S", help="of the runs in runtimes.csv")
+    parser.add_argument("--labels", type=Path, metavar="FILE.csv", help="two columns: an instance and its label")
+    parser.add_argument(
+        "--classes",
+        choices=("both", "answers", "labels", "none"),
+        default="both",
+        help="what satzilla's models are conditioned on (default: both, as far as they are known)",
+    )
+    parser.add_argument("--seed", type=_checked(settings.whole_number), default=0)

@@ -13,6 +13,7 @@ ERROR, USAGE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 
 
 def main() -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small: threads only get in the way.
     arguments = build_parser().parse_args()
     try:
         settings = load_settings(vars(arguments), os.environ)

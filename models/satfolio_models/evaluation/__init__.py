@@ -1,0 +1,1 @@
+"""Replays the policy on recorded runs, and reports how it does."""

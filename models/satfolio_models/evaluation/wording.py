@@ -1,0 +1,28 @@
+"""An evaluation's summary in words, for the terminal and the report alike."""
+
+from typing import Any
+
+NAMES = {"portfolio": "Portfolio", "single_best": "Single best solver", "oracle": "Oracle"}
+
+
+def result_rows(summary: dict[str, Any]) -> list[tuple[str, ...]]:
+    rows = [
+        (name, str(summary["solved"][key]), f"{summary['par2'][key]:.5g}", f"{summary['par10'][key]:.5g}")
+        for key, name in NAMES.items()
+    ]
+    return [("", "Solved", "PAR-2 (s)", "PAR10 (s)"), *rows]
+
+
+def verdict(summary: dict[str, Any]) -> list[str]:
+    lines = [
+        f"Cross-validated on {summary['instances']} formulas at {summary['cutoff']:g} s, with feature time charged."
+    ]
+    if summary["closed_gap"] is None:
+        lines.append("One solver is as good as the oracle, so there is no gap to close.")
+    else:
+        lines.append(f"Closed gap, from the single best solver (0) to the oracle (1): {summary['closed_gap']:.3f}.")
+    if summary["uncertain"]:
+        lines.append(
+            f"{summary['uncertain']} replays ran a solver past its recorded cap, and count that run as failing."
+        )
+    return lines

@@ -1,0 +1,55 @@
+"""Opens a scenario in either form, and gives it the classes that the user asks for."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from satfolio_models.basics import FeatureStep, SolverFacts
+from satfolio_models.errors import DataError
+from satfolio_models.tables.aslib_reader import read_aslib
+from satfolio_models.tables.scenario import RunStatus, Scenario, StepStatus
+from satfolio_models.tables.spreadsheet import read_sheet
+
+_UNSOLVED = frozenset({"timeout", "time out", "to", "t/o", "memout", "mo", "crash", "error"})
+
+
+def load_scenario(folder: Path, cutoff: float | None = None) -> Scenario:
+    if (folder / "runtimes.csv").exists() and not (folder / "description.txt").exists():
+        if cutoff is None:
+            raise DataError("runtimes.csv does not say when runs were stopped; give --cutoff")
+        return _read_plain_tables(folder, cutoff)
+    if cutoff is not None:
+        raise DataError("--cutoff is for runtimes.csv; an ASlib scenario states its own")
+    return read_aslib(folder)
+
+
+def with_classes(scenario: Scenario, basis: str, labels_file: Path | None) -> Scenario:
+    """`basis` is answers, labels, both or none."""
+    parts = [scenario.answers] if basis in ("answers", "both") and any(scenario.answers) else []
+    if labels_file and basis in ("labels", "both"):
+        labels = read_sheet(labels_file).rows
+        if labels.keys().isdisjoint(scenario.instances):
+            raise DataError(f"{labels_file} names none of the instances, which look like {scenario.instances[0]!r}")
+        parts.append(np.array([labels.get(instance, [""])[0] for instance in scenario.instances], object))
+    elif basis == "labels":
+        raise DataError("--classes labels needs --labels")
+    names = ([part[row] for part in parts] for row in range(len(scenario)))
+    return replace(scenario, classes=np.array([" ".join(name) if all(name) else "" for name in names], object))
+
+
+def _read_plain_tables(folder: Path, cutoff: float) -> Scenario:
+    runs, features = read_sheet(folder / "runtimes.csv"), read_sheet(folder / "features.csv")
+    for one, other in ((runs, features), (features, runs)):
+        if absent := next((instance for instance in one.rows if instance not in other.rows), None):
+            raise DataError(f"{one.path}: line {one.lines[absent]}: {absent!r} is not in {other.path.name}")
+    solvers, step = tuple(map(SolverFacts, runs.columns)), FeatureStep("features", tuple(features.columns))
+    scenario = Scenario.blank(folder.resolve().name, cutoff, sorted(runs.rows), solvers, (step,), resumes=False)
+    times = runs.numbers(_UNSOLVED)[np.argsort(list(runs.rows))]
+    solved = (times >= 0) & (times < cutoff)
+    scenario.runtime[:] = np.where(solved, times, cutoff)
+    scenario.run_status[:] = np.where(solved, RunStatus.OK, RunStatus.TIMEOUT)
+    scenario.values[:] = features.numbers()[np.argsort(list(features.rows))]
+    scenario.values[np.isinf(scenario.values)] = np.nan
+    scenario.step_status[:] = StepStatus.OK
+    return scenario

@@ -1,0 +1,23 @@
+"""The order in which solvers run when there is no advice to go by."""
+
+import numpy as np
+
+from satfolio_models.basics import Array
+from satfolio_models.errors import DataError
+from satfolio_models.tables.scenario import Scenario
+
+FEWEST_FOR_BACKUP = 10
+
+
+def rank_backups(scenario: Scenario, needs_backup: Array) -> tuple[int, ...]:
+    """Complete solvers first. The best where the features fail leads or, with too few such formulas, overall."""
+    if not any(solver.complete for solver in scenario.solvers):
+        raise DataError("the scenario has no complete solver")
+    rows = needs_backup & scenario.solved.any(1)
+    backup = _rank(scenario.rows(rows) if rows.sum() >= FEWEST_FOR_BACKUP else scenario)[0]
+    return tuple(dict.fromkeys([backup, *_rank(scenario)]))
+
+
+def _rank(scenario: Scenario) -> list[int]:
+    is_incomplete = [not solver.complete for solver in scenario.solvers]
+    return [int(s) for s in np.lexsort((scenario.penalised(scenario.solve_time).mean(0), is_incomplete))]
