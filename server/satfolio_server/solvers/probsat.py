@@ -11,12 +11,13 @@ from satfolio_server.kernels import Array, helper, kernel, random_below, random_
 from satfolio_server.runtime.messages import Workbench
 from satfolio_server.solvers.claim import Options, Search
 from satfolio_server.solvers.local_search import local_search
-from satfolio_server.solvers.walk import Walk, flip, new_walk, restart
+from satfolio_server.solvers.walk import Walk, flip, flip_sifting, new_walk, restart
 
 # A unit clause, to reach the kernels that simplify for all local searches.
 WARM_UP = (b"1 0 -1 2 3 0",)
 
 _MOST_BREAKS = 63
+_SIFT_ABOVE_MEAN_LENGTH = 4.5
 
 
 def load(formula: Formula, options: Options, bench: Workbench) -> Search:
@@ -53,7 +54,9 @@ def choose_literal(index: ClauseIndex, walk: Walk, odds: Array, false_count: int
 @kernel
 def walk_on(index: ClauseIndex, walk: Walk, odds: Array, false_count: int, flips: int) -> int:
     """Flip until no clause is false or the flips are used up. Returns the number of false clauses."""
+    sift = len(index.codes) > _SIFT_ABOVE_MEAN_LENGTH * len(walk.support)
     while false_count and flips:
-        false_count = flip(index, walk, choose_literal(index, walk, odds, false_count), false_count)
+        code = choose_literal(index, walk, odds, false_count)
+        false_count = flip_sifting(index, walk, code, false_count) if sift else flip(index, walk, code, false_count)
         flips -= 1
     return false_count

@@ -17,6 +17,8 @@ class Walk(NamedTuple):
     false_clauses: Array
     position_among_false: Array
     random: Array
+    sifted: Array
+    """Scratch space for `flip_sifting`."""
 
 
 def new_walk(index: ClauseIndex, seed: int) -> Walk:
@@ -28,6 +30,7 @@ def new_walk(index: ClauseIndex, seed: int) -> Walk:
         false_clauses=np.zeros(clauses, np.uint32),
         position_among_false=np.zeros(clauses, np.uint32),
         random=random_state(seed),
+        sifted=np.zeros(clauses, np.uint32),
     )
 
 
@@ -115,3 +118,40 @@ def flip(index: ClauseIndex, walk: Walk, code: int, false_count: int) -> int:
             walk.breaks[np.uint32(sole_variable(after) if is_sole else variable)] += is_sole
     walk.breaks[variable] = repaired
     return false_count
+
+
+@helper
+def flip_sifting(index: ClauseIndex, walk: Walk, code: int, false_count: int) -> int:
+    """The same as `flip`, but quicker on long clauses, nearly all of which have other true literals to spare."""
+    variable = code >> 1
+    share = share_of(variable)
+    walk.values[variable] = not (code & 1)
+    was_false = false_count
+    count = _shift_support(index, walk, code, share, 2)
+    for clause in walk.sifted[:count]:
+        before = walk.support[clause] - share
+        if before:
+            walk.breaks[sole_variable(before)] -= 1
+        else:
+            false_count = remove_false(walk, clause, false_count)
+    walk.breaks[variable] = was_false - false_count
+    count = _shift_support(index, walk, code ^ 1, -share, 1)
+    for clause in walk.sifted[:count]:
+        after = walk.support[clause]
+        if after:
+            walk.breaks[sole_variable(after)] += 1
+        else:
+            false_count = add_false(walk, clause, false_count)
+    return false_count
+
+
+@helper
+def _shift_support(index: ClauseIndex, walk: Walk, code: int, change: int, most_true: int) -> Any:
+    """Sifts out, without a branch, the clauses that end with at most `most_true` true literals, and counts them."""
+    count = np.uint64(0)
+    for clause in clauses_with(index, code):
+        support = walk.support[clause] + change
+        walk.support[clause] = support
+        walk.sifted[count] = clause
+        count += np.uint64(true_literals(support) <= most_true)
+    return count

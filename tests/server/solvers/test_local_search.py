@@ -25,7 +25,7 @@ def judged():
     formulas = [messy_formula(random) for _ in range(1200)]
     formulas += [
         uniform_formula(random, variables, clauses, length)
-        for variables, clauses, length in [(12, 18, 2), (25, 113, 3), (12, 260, 5)] * 100
+        for variables, clauses, length in [(12, 18, 2), (25, 113, 3), (9, 330, 6)] * 100
     ]
     return [(clauses, kissat_says(clauses)) for clauses in formulas]
 
@@ -80,11 +80,11 @@ def test_inference_finds_a_hidden_assignment_that_probsat_misses(clauses, chance
 
 
 def started_walks():
-    """On formulas with mixed lengths, most of them too dense to satisfy."""
+    """On formulas that are mostly too dense to satisfy. Short and long clauses are flipped by different code."""
     random = Random(4)
-    for seed in range(20):
-        clauses = [clause for length in (2, 3, 6) for clause in uniform_formula(random, 30, 40 * length - 50, length)]
-        index = index_formula(parse(dimacs(clauses + uniform_formula(random, 30, 60))))
+    for seed, counts in enumerate([{2: 30, 3: 130, 6: 100}, {3: 40, 7: 1200}] * 6):
+        clauses = [clause for length, count in counts.items() for clause in uniform_formula(random, 20, count, length)]
+        index = index_formula(parse(dimacs(clauses)))
         walk = new_walk(index, seed)
         yield index, walk, restart(index, walk)
 
