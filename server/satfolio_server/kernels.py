@@ -4,7 +4,10 @@ Kernels never allocate: their callers pass numpy arrays in. That lets numba leav
 counting, which otherwise dominates tight loops that call helpers, and it shortens compilation.
 """
 
+import functools
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,8 +20,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+@functools.cache
+def _sources_digest() -> str:
+    texts = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    shared = b"".join(text for text in texts if b"helper" in text or b"@view" in text or b"intrinsic" in text)
+    return f"_{zlib.crc32(shared):08x}"
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
+    # numba names a cache file after the function, and would not notice a change to a helper in another file.
+    function.__qualname__ += _sources_digest()
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # There is no writable folder for the cache: compile at each start.

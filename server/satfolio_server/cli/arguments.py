@@ -111,7 +111,7 @@ def _add_collect(parser: ArgumentParser) -> None:
     parser.add_argument("--cutoff", type=seconds, metavar="S", help="seconds a run (default: as before, or 10)")
     parser.add_argument("--solvers", metavar="A,B", help="solvers to run (default: all)")
     _add_groups(parser)
-    parser.add_argument("--adaptive", action="store_true", help="stop runs at three times the best time so far")
+    parser.add_argument("--adaptive", action="store_true", help="stop runs at twice the best time so far")
     parser.add_argument(
         "--patience", type=seconds, metavar="S", help="be adaptive, and stop at S seconds where no solver has succeeded"
     )

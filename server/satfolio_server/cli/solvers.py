@@ -18,6 +18,6 @@ def run(arguments: Namespace, settings: Settings) -> int:
             )
         )
     else:
-        rows = [(s.name, s.version(), "SAT, UNSAT" if s.complete else "SAT", s.summary) for s in solvers]
+        rows = [(s.name, s.version(), s.finds_only.upper() or "SAT, UNSAT", s.summary) for s in solvers]
         print_table([("NAME", "VERSION", "ANSWERS", "SUMMARY"), *rows])
     return 0

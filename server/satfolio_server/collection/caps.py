@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from satfolio_server.collection.journal import SOLVED, RunRecord
+from satfolio_server.solvers.catalog import Solver
 
-_TIMES_THE_BEST = 3
-_SHORTEST_SHARE = 0.02
+_TIMES_THE_BEST = 2
+_SHORTEST_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,12 @@ class Caps:
         """Adaptive runs take turns in doubling slices, so that the best time is known early."""
         return self.cutoff if self.patience is None else self.cutoff * _SHORTEST_SHARE
 
-    def given(self, runs: Iterable[RunRecord]) -> float:
+    def given(self, runs: Iterable[RunRecord], solver: Solver) -> float:
+        """0 if the run is not worth making, because the solver cannot give the known answer."""
         if self.patience is None:
             return self.cutoff
-        best = min((run.seconds for run in runs if run.end in SOLVED), default=None)
-        cap = self.patience if best is None else max(_TIMES_THE_BEST * best, self.first_slice())
+        best = min((run for run in runs if run.end in SOLVED), key=lambda run: run.seconds, default=None)
+        if best and solver.finds_only not in ("", best.end):
+            return 0.0
+        cap = max(_TIMES_THE_BEST * best.seconds, self.first_slice()) if best else self.patience
         return round(min(self.cutoff, cap), 6)

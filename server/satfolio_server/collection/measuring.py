@@ -67,8 +67,7 @@ class Measurer:
 
     def _lacking_solvers(self, digest: str) -> list[Solver]:
         runs = self.journal.runs(digest)
-        cap = self.caps.given(runs.values())
-        return [solver for solver in self.solvers if _is_lacking(runs.get(solver.name), cap)]
+        return [s for s in self.solvers if _is_lacking(runs.get(s.name), self.caps.given(runs.values(), s))]
 
     async def _measure_group(self, parsed: Parsed, digest: str, group: Group) -> None:
         with self.runtime.job(Measure(group.name, parsed.shape), parsed.file.descriptor) as job:
@@ -84,11 +83,11 @@ class Measurer:
             turn = self.caps.first_slice()
             while running:
                 for solver, job in list(running):
-                    cap = self.caps.given(self.journal.runs(digest).values())
-                    until = min(turn, cap)
+                    cap = self.caps.given(self.journal.runs(digest).values(), solver)
+                    until = min(turn, cap or self.caps.first_slice())  # One that has become futile ends now.
                     outcome = await (job.run(until) if isinstance(solver, External) else _run_on_cpu(job, until))
-                    if until == cap or not isinstance(outcome, Paused):
-                        self._record(digest, solver, job, end_of(outcome), cap)
+                    if until >= cap or not isinstance(outcome, Paused):
+                        self._record(digest, solver, job, end_of(outcome), cap or until)
                         job.close()
                         running.remove((solver, job))
                 turn *= 2
@@ -124,7 +123,7 @@ class Measurer:
 
 
 def _is_lacking(record: RunRecord | FeatureRecord | None, cap: float) -> bool:
-    return record is None or (record.end == _TIME_UP and record.cap < cap)
+    return cap > 0 if record is None else record.end == _TIME_UP and record.cap < cap
 
 
 async def _run_on_cpu(job: Job[Value], seconds: float) -> Value | Failure | Paused:

@@ -1,5 +1,6 @@
 """Unit propagation by counting each clause's open literals, and the formula that is left after it."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +78,8 @@ def assume_units(index: ClauseIndex, trail: Trail) -> bool:
     return True
 
 
-class Simplified(NamedTuple):
+@dataclass(frozen=True)
+class Simplified:
     index: ClauseIndex
     """Over the same variables. Every clause has two literals or more, and none of a fixed variable."""
     fixed: Array

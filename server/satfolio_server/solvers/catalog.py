@@ -22,6 +22,8 @@ class Embedded:
     """Raise it with any change that makes recorded runs stale."""
     summary: str
     complete: bool = True
+    finds_only: str = ""
+    """`sat` or `unsat`, if its search can give only that answer."""
     options: Mapping[str, int] = field(default_factory=dict)
     package: str = ""
     """The distribution whose version stands for `release`, if the solver is not pinned."""
@@ -40,6 +42,10 @@ class External:
     release: str = ""
     summary: str = "External program"
 
+    @property
+    def finds_only(self) -> str:
+        return "" if self.complete else "sat"
+
     def version(self) -> str:
         """Unless stated, a digest of the program and its arguments."""
         if self.release:
@@ -51,12 +57,33 @@ class External:
 
 Solver = Embedded | External
 
+
+def _kissat(name: str, summary: str, **options: int) -> Embedded:
+    return Embedded(name, "kissat", "4.0.4", summary, options=options)
+
+
+def _local_search(name: str, release: str, summary: str) -> Embedded:
+    return Embedded(name, name, release, summary, complete=False, finds_only="sat")
+
+
 EMBEDDED = (
-    Embedded("kissat", "kissat", "4.0.4", "CDCL with inprocessing; the best all-rounder"),
+    _kissat("kissat", "CDCL with inprocessing; the best all-rounder"),
+    _kissat("kissat-sat", "Kissat's preset for satisfiable formulas", target=2, restartint=50),
+    _kissat("kissat-unsat", "Kissat's preset for unsatisfiable formulas", stable=0),
+    _kissat("kissat-light", "Kissat without pre- and inprocessing", preprocess=0, simplify=0),
     Embedded("cadical", "cadical", "3.0.0", "CDCL with inprocessing", options={"factor": 0}),
+    Embedded("cadical-factor", "cadical", "3.0.0", "CaDiCaL with bounded variable addition", options={"factor": 1}),
     Embedded("glucose", "glucose", "4.2.1", "Plain CDCL; quick to start"),
     Embedded("cryptominisat", "cryptominisat", "", "CDCL with Gaussian elimination", package="pycryptosat"),
-    Embedded("probsat", "probsat", "1", "Local search for random formulas", complete=False),
+    Embedded("lookahead", "lookahead", "1", "Look-ahead DPLL; refutes random formulas"),
+    Embedded(
+        "counting", "counting", "1", "Refutes by counting, as for pigeonholes", complete=False, finds_only="unsat"
+    ),
+    Embedded("symmetry", "symmetry", "1", "Kissat after symmetry breaking; gives up without symmetry", complete=False),
+    _local_search("probsat", "2", "Local search for random formulas"),
+    _local_search("ddfw", "1", "Local search that moves weight between clauses; for combinatorial formulas"),
+    _local_search("paws", "1", "Local search with additive clause weights; for graph colouring"),
+    _local_search("planted", "1", "Belief propagation for 3-SAT with a hidden assignment"),
 )
 
 

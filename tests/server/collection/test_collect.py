@@ -100,8 +100,8 @@ def test_adaptive_caps_are_kept_as_lower_bounds(tmp_path, fake_config):
     collect(easy, hard, "--out", out, "--solvers", "hang,kissat", "--patience", 0.5, "--config", fake_config)
     scenario = read_aslib(out)
     assert scenario.run_status.tolist() == [[RunStatus.TIMEOUT, RunStatus.OK], [RunStatus.TIMEOUT] * 2]
-    assert [run["cap"] for run in records(out) if run["solver"] == "hang"] in ([0.2, 0.5], [0.5, 0.2])
-    assert 0.2 <= scenario.unsolved_within[0, 0] < scenario.cutoff
+    assert [run["cap"] for run in records(out) if run["solver"] == "hang"] in ([0.1, 0.5], [0.5, 0.1])
+    assert 0.1 <= scenario.unsolved_within[0, 0] < scenario.cutoff
 
 
 def test_disagreement_stops_the_collection(tmp_path, fake_config):

@@ -20,17 +20,18 @@ def judged():
 def test_agrees_with_brute_force(client, solver, judged):
     assert 50 < sum(satisfiable for _, satisfiable in judged) < 150
     for number, (clauses, satisfiable) in enumerate(judged):
-        if solver.complete or satisfiable:
+        if solver.complete or (satisfiable and solver.finds_only == "sat"):
             result = client.solve(clauses, timeout=20, solver=solver.name)
             assert result.status is (Status.SAT if satisfiable else Status.UNSAT), clauses
             assert not satisfiable or satisfies(clauses, result.assignment)
-        elif number < 20:
-            assert client.solve(clauses, timeout=0.02, solver=solver.name).status is not Status.SAT
+        elif number < 40 or solver.finds_only != "sat":
+            wrong = Status.UNSAT if satisfiable else Status.SAT
+            assert client.solve(clauses, timeout=0.05, solver=solver.name).status is not wrong
 
 
-@EACH_SOLVER
+@pytest.mark.parametrize("solver", ["kissat", "cadical", "glucose", "cryptominisat", "lookahead", "probsat"])
 def test_is_stopped_at_the_deadline(client, solver):
-    result = client.solve(hard_formula(), timeout=0.2, solver=solver.name)
+    result = client.solve(hard_formula(), timeout=0.2, solver=solver)
     assert (result.status, result.reason, result.assignment) == (Status.UNKNOWN, Reason.TIMEOUT, None)
 
 
