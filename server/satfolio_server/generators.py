@@ -36,13 +36,13 @@ def _lines_through(entry: tuple[int, ...]) -> set[tuple[int, ...]]:
 
 def _quasigroup_completion(random: Random, largest_order: int) -> Clauses:
     """Complete a Latin square whose given cells leave each line a choice, but need not have a completion."""
-    order = random.randint(largest_order * 2 // 3, largest_order)
+    order = random.randint(largest_order * 3 // 4, largest_order)
     choices: dict[tuple[int, ...], set[tuple[int, ...]]] = defaultdict(set)
     for entry in itertools.product(range(order), repeat=3):
         for line in _lines_through(entry):
             choices[line].add(entry)
     cells = list(itertools.product(range(order), repeat=2))
-    for cell in random.sample(cells, round(random.uniform(0.45, 0.65) * len(cells))):
+    for cell in random.sample(cells, round(random.uniform(0.52, 0.66) * len(cells))):
         entry = random.choice(sorted(choices[0, *cell]))
         settled = _lines_through(entry)
         ruled_out = set().union(*(choices[line] for line in settled))
@@ -82,6 +82,6 @@ FAMILIES = {
         lambda random, size: _random_3sat(random, size, _PHASE_TRANSITION + random.uniform(-1, 1)), "variables", 175, 3
     ),
     "rand3sat-fix": Family(lambda random, size: _random_3sat(random, size, _PHASE_TRANSITION), "variables", 175, 3),
-    "qcp": Family(_quasigroup_completion, "largest order", 24, 3),
+    "qcp": Family(_quasigroup_completion, "largest order", 32, 3),
     "sw-gcp": Family(_small_world_colouring, "most vertices", 120, 20),
 }
