@@ -84,6 +84,18 @@ class Result:
 class Prediction:
     solver: str
     seconds: float
+    chance: float | None = None
+    """Of an answer within the timeout if it ran alone, where the method can tell."""
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    name: str
+    """Empty unless the caller may administer the daemon."""
+    weight: float
+    solver: str
+    """The quickest on it in training, and its time. Empty and 0 if none finished."""
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -91,7 +103,6 @@ class PlannedStep:
     stage: Stage
     name: str
     seconds: float
-    """Infinite for all the time that is left."""
 
 
 @dataclass(frozen=True)
@@ -103,3 +114,6 @@ class Explanation:
     plan: tuple[PlannedStep, ...]
     """What would run, if nothing solved the formula or failed."""
     warnings: tuple[str, ...] = ()
+    satisfiable: float | None = None
+    """The probability that the formula is, if training knew any answers."""
+    similar: tuple[Neighbour, ...] = ()

@@ -3,7 +3,18 @@
 from collections.abc import Iterable
 
 from satfolio_client.errors import SatfolioError
-from satfolio_client.results import End, Explanation, PlannedStep, Prediction, Reason, Result, Stage, Status, Step
+from satfolio_client.results import (
+    End,
+    Explanation,
+    Neighbour,
+    PlannedStep,
+    Prediction,
+    Reason,
+    Result,
+    Stage,
+    Status,
+    Step,
+)
 from satfolio_client.v1 import satfolio_pb2 as pb
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
@@ -64,9 +75,13 @@ def explanation_from(message: pb.ExplainResponse) -> Explanation:
     return Explanation(
         bundle=message.bundle,
         features={feature.name: feature.value for feature in message.features},
-        predictions=tuple(Prediction(p.solver, p.seconds) for p in message.predictions),
+        predictions=tuple(
+            Prediction(p.solver, p.seconds, p.chance if p.HasField("chance") else None) for p in message.predictions
+        ),
         plan=tuple(PlannedStep(Stage(step.stage), step.name, step.seconds) for step in message.plan),
         warnings=tuple(message.warnings),
+        satisfiable=message.satisfiable if message.HasField("satisfiable") else None,
+        similar=tuple(Neighbour(n.name, n.weight, n.solver, n.seconds) for n in message.similar),
     )
 
 
@@ -77,4 +92,6 @@ def explanation_message(explanation: Explanation) -> pb.ExplainResponse:
         predictions=[vars(prediction) for prediction in explanation.predictions],
         plan=[vars(step) | {"stage": step.stage.value} for step in explanation.plan],
         warnings=explanation.warnings,
+        satisfiable=explanation.satisfiable,
+        similar=[vars(neighbour) for neighbour in explanation.similar],
     )

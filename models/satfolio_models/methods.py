@@ -18,5 +18,8 @@ class Method:
         return pkgutil.resolve_name(f"satfolio_models.training.{self.trainer}")
 
 
-METHODS = {"satzilla": Method("satzilla:SatzillaSelector", "satzilla:train")}
-DEFAULT_METHOD = "satzilla"
+METHODS = {
+    "neighbours": Method("neighbours:NeighbourSelector", "neighbours:train"),
+    "satzilla": Method("satzilla:SatzillaSelector", "satzilla:train"),
+}
+DEFAULT_METHOD = "neighbours"

@@ -5,8 +5,10 @@ SATzilla's (Xu, Hutter, Hoos and Leyton-Brown, 2008), continued past the trainin
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from satfolio_models.basics import Array
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.situation import Action, Compute, Role, Run, Situation
 
@@ -15,7 +17,9 @@ PRESOLVER_SHARE = 0.1
 FEATURE_SHARE = 0.25
 
 _RIVAL_SHARE = 1 / 16
-"""Past the selector's horizon, the second backup gets this much of the first one's time."""
+"""Past the selector's horizon, a rival gets this much of the backup's time."""
+_CLEAR_LEAD = 4
+"""A rival that is predicted to be this many times faster than a slow backup gets as much time as it does."""
 
 
 def next_action(portfolio: Portfolio, situation: Situation) -> Action | None:
@@ -51,7 +55,7 @@ def _candidates(portfolio: Portfolio, situation: Situation) -> Iterator[Action]:
     yield from _feature_steps(portfolio, situation)
     if (values := portfolio.feature_vector(situation.measured)) is not None:
         yield from portfolio.selector.propose(portfolio, values, situation)
-    yield from _backup_runs(portfolio, situation)
+    yield from _backup_runs(portfolio, values, situation)
 
 
 def _feature_steps(portfolio: Portfolio, situation: Situation) -> Iterator[Compute]:
@@ -64,7 +68,7 @@ def _feature_steps(portfolio: Portfolio, situation: Situation) -> Iterator[Compu
             yield Compute(step.name, seconds)
 
 
-def _backup_runs(portfolio: Portfolio, situation: Situation) -> Iterator[Run]:
+def _backup_runs(portfolio: Portfolio, values: Array | None, situation: Situation) -> Iterator[Run]:
     """Never give up while a complete solver is left, even one that the bundle does not know."""
     ranking = [name for name in dict.fromkeys((*portfolio.backups, *situation.eligible)) if situation.can_run(name)]
     complete = [name for name in ranking if situation.eligible[name]]
@@ -76,5 +80,17 @@ def _backup_runs(portfolio: Portfolio, situation: Situation) -> Iterator[Run]:
         yield Run(first, math.inf, Role.BACKUP)
         return
     if reached >= portfolio.cutoff:
-        yield Run(complete[1], _RIVAL_SHARE * reached, Role.BACKUP)
+        rival, share = _rival(portfolio, values, complete)
+        yield Run(rival, share * reached, Role.BACKUP)
     yield Run(first, max(portfolio.cutoff, 2 * reached), Role.BACKUP)
+
+
+def _rival(portfolio: Portfolio, values: Array | None, complete: list[str]) -> tuple[str, float]:
+    """The complete solver that shares long searches with the backup, and its share."""
+    if values is None:
+        return complete[1], _RIVAL_SHARE
+    forecast = portfolio.selector.forecast(values, portfolio.cutoff)
+    seconds = defaultdict(lambda: math.inf, zip(portfolio.solver_names, forecast.seconds.tolist(), strict=True))
+    rival = min(complete[1:], key=seconds.__getitem__)
+    leads = seconds[complete[0]] > max(portfolio.cutoff, _CLEAR_LEAD * seconds[rival])
+    return rival, 1.0 if leads else _RIVAL_SHARE

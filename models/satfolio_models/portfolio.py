@@ -12,11 +12,24 @@ from satfolio_models.situation import Run, Situation
 
 
 @dataclass(frozen=True)
+class Similar:
+    """A training formula, by its row in the scenario."""
+
+    row: int
+    weight: float
+    times: Array
+    """Seconds by solver; infinite if unsolved."""
+
+
+@dataclass(frozen=True)
 class Forecast:
     seconds: Array
     """The predicted time of each of the portfolio's solvers."""
     satisfiable: float
     """The probability that the formula is, or NaN if training knew no answers."""
+    chances: Array | None = None
+    """Of each solver finishing within the horizon, if the method can tell."""
+    similar: tuple[Similar, ...] = ()
 
 
 class Selector(Protocol):
@@ -60,8 +73,7 @@ class Portfolio:
     def feature_vector(self, measured: Mapping[str, Sequence[float] | None]) -> Array | None:
         """The selector's input, with NaN for what is missing, or None if it has too little to go on."""
         parts = [measured.get(step.name) for step in self.steps]
-        missing = [part is None for part in parts]
-        if any(missing) and (self.selector.needs_all_steps or all(missing)):
+        if self.selector.needs_all_steps and any(part is None for part in parts):
             return None
         filled = (np.full(len(s.features), np.nan) if p is None else p for s, p in zip(self.steps, parts, strict=True))
         return np.concatenate([np.zeros(0), *filled])

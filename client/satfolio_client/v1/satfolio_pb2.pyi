@@ -167,12 +167,26 @@ class Feature(_message.Message):
     def __init__(self, name: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
 
 class Prediction(_message.Message):
-    __slots__ = ("solver", "seconds")
+    __slots__ = ("solver", "seconds", "chance")
     SOLVER_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
+    CHANCE_FIELD_NUMBER: _ClassVar[int]
     solver: str
     seconds: float
-    def __init__(self, solver: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
+    chance: float
+    def __init__(self, solver: _Optional[str] = ..., seconds: _Optional[float] = ..., chance: _Optional[float] = ...) -> None: ...
+
+class Neighbour(_message.Message):
+    __slots__ = ("name", "weight", "solver", "seconds")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    SOLVER_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    weight: float
+    solver: str
+    seconds: float
+    def __init__(self, name: _Optional[str] = ..., weight: _Optional[float] = ..., solver: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class PlannedStep(_message.Message):
     __slots__ = ("stage", "name", "seconds")
@@ -185,15 +199,19 @@ class PlannedStep(_message.Message):
     def __init__(self, stage: _Optional[_Union[Stage, str]] = ..., name: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class ExplainResponse(_message.Message):
-    __slots__ = ("bundle", "features", "predictions", "plan", "warnings")
+    __slots__ = ("bundle", "features", "predictions", "plan", "warnings", "satisfiable", "similar")
     BUNDLE_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     PREDICTIONS_FIELD_NUMBER: _ClassVar[int]
     PLAN_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    SATISFIABLE_FIELD_NUMBER: _ClassVar[int]
+    SIMILAR_FIELD_NUMBER: _ClassVar[int]
     bundle: str
     features: _containers.RepeatedCompositeFieldContainer[Feature]
     predictions: _containers.RepeatedCompositeFieldContainer[Prediction]
     plan: _containers.RepeatedCompositeFieldContainer[PlannedStep]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, bundle: _Optional[str] = ..., features: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., predictions: _Optional[_Iterable[_Union[Prediction, _Mapping]]] = ..., plan: _Optional[_Iterable[_Union[PlannedStep, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    satisfiable: float
+    similar: _containers.RepeatedCompositeFieldContainer[Neighbour]
+    def __init__(self, bundle: _Optional[str] = ..., features: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., predictions: _Optional[_Iterable[_Union[Prediction, _Mapping]]] = ..., plan: _Optional[_Iterable[_Union[PlannedStep, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., satisfiable: _Optional[float] = ..., similar: _Optional[_Iterable[_Union[Neighbour, _Mapping]]] = ...) -> None: ...

@@ -36,7 +36,7 @@ class Replay:
         def look_up(step: str) -> tuple[float, Sequence[float] | None]:
             column, features = self._steps[step]
             values = scenario.values[row, features] if scenario.gives_values[row, column] else None
-            return float(scenario.step_cost[row, column]), values  # type: ignore[return-value]
+            return float(scenario.step_cost[row, column]), values
 
         situation = Situation({s.name: s.complete for s in scenario.solvers}, scenario.cutoff, scenario.resumes)
         failures = dict(zip(scenario.solver_names, self._fail_time[row].tolist(), strict=True))

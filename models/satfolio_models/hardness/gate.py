@@ -17,7 +17,8 @@ _PULL = 20.0
 def log_likelihoods(means: Array, deviations: Array, observed: Array, censored: Array) -> Array:
     """By formula and expert, up to a constant. A terminated run says only that the time is above its bound."""
     standardised = (observed[:, None] - means) / deviations
-    return np.where(censored[:, None], special.log_ndtr(-standardised), -(standardised**2) / 2 - np.log(deviations))
+    densities = -(standardised**2) / 2 - np.log(deviations)
+    return np.asarray(np.where(censored[:, None], special.log_ndtr(-standardised), densities))
 
 
 def fit_gate(

@@ -15,4 +15,6 @@ _PROBES = 8
 def save_bundle(portfolio: Portfolio, scenario: Scenario, path: Path) -> None:
     rows = np.unique(np.linspace(0, len(scenario) - 1, _PROBES).astype(int))
     probes = scenario.values[rows][:, scenario.columns_of(portfolio.steps)]
-    replace_file(path, encode_bundle(portfolio, probes, {"scenario": scenario.name, "formulas": len(scenario)}))
+    replace_file(
+        path, encode_bundle(portfolio, probes, {"scenario": scenario.name, "formulas": scenario.instances.tolist()})
+    )

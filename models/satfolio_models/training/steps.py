@@ -12,6 +12,8 @@ FEATURE_LIMIT_SHARE = 0.05
 """Of the cutoff, for all steps together."""
 _DEAREST_MEAN_SHARE = 0.01
 _MOST_FORMULAS_LOST = 0.1
+_WORTH_OF_FEATURES = 0.02
+"""Of the cutoff: what it is worth paying for all features together."""
 
 
 @dataclass(frozen=True)
@@ -63,3 +65,20 @@ def choose_steps(scenario: Scenario) -> tuple[FeatureStep, ...]:
             chosen.append(step)
             usable = now_usable
     return tuple(chosen)
+
+
+def worthwhile_steps(scenario: Scenario, steps: Sequence[FeatureStep], importances: Array) -> tuple[FeatureStep, ...]:
+    """Those whose share of the features' importance pays for their time, with the steps that they require."""
+    limit, solvable = FEATURE_LIMIT_SHARE * scenario.cutoff, scenario.solved.any(1)
+    costs = dict(zip(scenario.steps, np.minimum(scenario.step_cost[solvable], limit).mean(0), strict=True))
+    parts = np.split(importances, np.cumsum([len(step.features) for step in steps[:-1]]))
+    gains = {
+        step: part.sum() * _WORTH_OF_FEATURES * scenario.cutoff - costs[step]
+        for step, part in zip(steps, parts, strict=True)
+    }
+    most_important = steps[int(np.argmax([part.sum() for part in parts]))]
+    kept = {step.name for step in steps if gains[step] > 0 or step == most_important}
+    for step in reversed(steps):
+        if step.name in kept:
+            kept.update(step.requires)
+    return tuple(step for step in steps if step.name in kept)

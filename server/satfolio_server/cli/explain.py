@@ -31,7 +31,19 @@ def run(arguments: Namespace, settings: Settings) -> int:
 def _print(explanation: "Explanation") -> None:
     print(f"Bundle {explanation.bundle[:12]}\n\nFeatures")
     print_table([(name, f"{value:.6g}") for name, value in explanation.features.items()], prefix="  ")
-    print("\nPredicted times" if explanation.predictions else "\nNo predictions: the features were not ready in time")
-    print_table([(p.solver, f"{p.seconds:.3g} s") for p in explanation.predictions], prefix="  ")
+    if explanation.satisfiable is not None:
+        print(f"\nP(sat) {explanation.satisfiable:.2f}")
+    if explanation.predictions:
+        print("\nPredicted time, and the chance of an answer within the timeout")
+        chances = ["" if p.chance is None else f"{p.chance:.0%}" for p in explanation.predictions]
+        rows = zip(explanation.predictions, chances, strict=True)
+        print_table([(p.solver, f"{p.seconds:.3g} s", chance) for p, chance in rows], prefix="  ")
+    else:
+        print("\nNo predictions: the features were not ready in time")
+    if explanation.similar:
+        print("\nThe most similar training formulas: weight, quickest solver, name")
+        quickest = [f"{n.solver} in {n.seconds:.3g} s" if n.solver else "unsolved" for n in explanation.similar]
+        similar = zip(explanation.similar, quickest, strict=True)
+        print_table([(f"{n.weight:.0%}", solver, n.name) for n, solver in similar], prefix="  ")
     print("\nPlan")
     print_table([(s.stage.name.lower(), s.name, f"{s.seconds:.3g} s") for s in explanation.plan], prefix="  ")

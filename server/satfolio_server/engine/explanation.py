@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from satfolio_client.results import Explanation, PlannedStep, Prediction, Stage
+from satfolio_client.results import Explanation, Neighbour, PlannedStep, Prediction, Stage
 from satfolio_models.bundle import Bundle
 from satfolio_models.plans import Planned, unfold
+from satfolio_models.portfolio import Similar
 from satfolio_models.situation import Compute, Situation
 from satfolio_server.engine.parsing import Parsed
 from satfolio_server.engine.search import measure
@@ -34,14 +35,26 @@ async def explain(
         for step in portfolio.steps
         for name, value in zip(step.features, steps[step.name][1] or (), strict=False)
     }
-    predictions: list[Prediction] = []
-    if (values := portfolio.feature_vector({name: found for name, (_, found) in steps.items()})) is not None:
-        forecast = portfolio.selector.forecast(values, situation.timeout)
-        predictions = [
-            Prediction(*pair) for pair in zip(portfolio.solver_names, forecast.seconds.tolist(), strict=True)
-        ]
-    predictions.sort(key=lambda prediction: prediction.seconds)
-    return Explanation(bundle.digest, features, tuple(predictions), plan, warnings + parsed.shape.warnings)
+    explanation = Explanation(bundle.digest, features, (), plan, warnings + parsed.shape.warnings)
+    values = portfolio.feature_vector({name: found for name, (_, found) in steps.items()})
+    if values is None:
+        return explanation
+    forecast = portfolio.selector.forecast(values, situation.timeout)
+    chances = [None] * len(portfolio.solvers) if forecast.chances is None else forecast.chances.tolist()
+    predictions = map(Prediction, portfolio.solver_names, forecast.seconds.tolist(), chances)
+    return replace(
+        explanation,
+        predictions=tuple(sorted(predictions, key=lambda p: (-round(p.chance or 0, 2), p.seconds))),
+        satisfiable=None if math.isnan(forecast.satisfiable) else forecast.satisfiable,
+        similar=tuple(_neighbour(bundle, similar) for similar in forecast.similar),
+    )
+
+
+def _neighbour(bundle: Bundle, similar: Similar) -> Neighbour:
+    name, quickest = bundle.trained_on["formulas"][similar.row], int(similar.times.argmin())
+    if math.isinf(seconds := float(similar.times[quickest])):
+        return Neighbour(name, similar.weight, "", 0.0)
+    return Neighbour(name, similar.weight, bundle.portfolio.solver_names[quickest], seconds)
 
 
 def _planned_step(planned: Planned) -> PlannedStep:

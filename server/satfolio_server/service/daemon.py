@@ -1,6 +1,7 @@
 """Starts the daemon, and stops it on SIGTERM or SIGINT."""
 
 import asyncio
+import ipaddress
 import resource
 import signal
 
@@ -42,7 +43,8 @@ async def serve(settings: Settings) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each waiting request holds one.
         await runtime.ready()
         server = grpc.aio.server(options=_SERVER_OPTIONS)
-        satfolio_pb2_grpc.add_SolverServicer_to_server(SolverServicer(Engine(runtime, settings, bundle)), server)
+        servicer = SolverServicer(Engine(runtime, settings, bundle), callers_administer=is_loopback(settings.listen))
+        satfolio_pb2_grpc.add_SolverServicer_to_server(servicer, server)
         checks = health.aio.HealthServicer()
         await checks.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
@@ -58,6 +60,14 @@ async def serve(settings: Settings) -> None:
         log.info("stopping")
         await checks.enter_graceful_shutdown()
         await server.stop(_GRACE_SECONDS)
+
+
+def is_loopback(address: str) -> bool:
+    host = address.rpartition(":")[0].strip("[]")
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def _bind(server: grpc.aio.Server, address: str) -> str:

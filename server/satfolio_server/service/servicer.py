@@ -34,7 +34,8 @@ log = structlog.get_logger()
 
 
 class SolverServicer:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, callers_administer: bool) -> None:
+        self._callers_administer = callers_administer
         self._engine = engine
 
     async def Solve(self, message: pb.SolveRequest, context: Context) -> pb.SolveResponse:
@@ -51,7 +52,10 @@ class SolverServicer:
     async def Explain(self, chunks: AsyncIterator[pb.Chunk], context: Context) -> pb.ExplainResponse:
         async with _refusing_with_codes(context):
             request = self._request(await _options(chunks), _parts(chunks), context)
-            return wire.explanation_message(await self._engine.explain(request))
+            explanation = await self._engine.explain(request)
+        if not self._callers_administer:  # The names of training formulas may be confidential.
+            explanation = replace(explanation, similar=tuple(replace(n, name="") for n in explanation.similar))
+        return wire.explanation_message(explanation)
 
     async def _solve(self, options: pb.Options, parts: AsyncIterable[bytes], context: Context) -> Result:
         result = await self._engine.solve(self._request(options, parts, context))

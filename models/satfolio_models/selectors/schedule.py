@@ -1,0 +1,118 @@
+"""Shares time among solvers, given weighted neighbours and the times in which solvers finished them.
+
+A neighbour that solvers finished in T1, T2, ... seconds stands for a formula that they all miss within
+t1, t2, ... with probability 1 / (1 + (t1/T1)^k + (t2/T2)^k + ...), where k is 2.5. The smoothing keeps schedules from
+fitting the training times to the second. Adding the terms, where independent solvers would multiply
+their chances, says that a formula which is harder than its neighbour is harder for every solver.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from satfolio_models.basics import Array
+
+SHARPNESS = 2.5
+_MOST_CANDIDATES = 8
+_MOST_NEIGHBOURS = 200
+_MOST_MOVES = 5
+_MOVED_SHARES = np.array([0.5, 0.3, 0.15, 0.07, 0.03, 0.01, 0.002], np.float32)
+_SMALLEST_GAIN = 1e-4
+_SLICE_SHARES = np.float32(3.0) ** -np.arange(9, dtype=np.float32)
+_GLANCE_SHARE = 0.02
+"""Any solver may get this much of the time for the sake of a quick answer, even if it adds no chance of one."""
+_SWITCH_SHARE = 3e-4
+"""What starting a slice costs, as a share of the cutoff."""
+
+
+def efforts(speeds: Array, times: Array) -> Array:
+    """(t/T)^k by solver, option and neighbour, from T^-k by solver and neighbour and t by solver and option."""
+    return np.asarray(np.power(times, SHARPNESS, dtype=np.float32)[..., None] * speeds[:, None, :])
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The solvers that may run, as things stand. All times are in cutoffs."""
+
+    speeds: Array
+    weights: Array
+    odds: Array
+    """By neighbour: 1 plus the efforts that have failed so far."""
+    reached: Array
+    kept: Array
+    room: Array
+    """The most further time that each solver may get."""
+
+    def only(self, solvers: Array) -> "Outlook":
+        reached, kept, room = self.reached[solvers], self.kept[solvers], self.room[solvers]
+        return Outlook(self.speeds[solvers], self.weights, self.odds, reached, kept, room)
+
+    def doubtful(self) -> "Outlook":
+        """Only the neighbours that bear most on sharing: those that the first solver may miss, and some solver gets."""
+        if len(self.weights) <= _MOST_NEIGHBOURS:
+            return self
+        doubt = self.weights / (self.odds + self.new_efforts(self.room[:, None] / 4)[0, 0]) * self.speeds.any(0)
+        rows = np.argpartition(doubt, -_MOST_NEIGHBOURS)[-_MOST_NEIGHBOURS:]
+        return replace(self, speeds=self.speeds.take(rows, 1), weights=self.weights[rows], odds=self.odds[rows])
+
+    def new_efforts(self, further: Array) -> Array:
+        reached = self.reached[:, None]
+        times = np.maximum(self.kept[:, None] + further, reached)
+        return np.asarray((times**SHARPNESS - reached**SHARPNESS)[..., None] * self.speeds[:, None, :])
+
+    def missed(self, efforts: Array) -> Array:
+        """The chance of no answer, so far or with these further efforts."""
+        odds = (efforts + self.odds).reshape(-1, len(self.odds))
+        return np.asarray(np.divide(1, odds, out=odds) @ self.weights).reshape(efforts.shape[:-1])
+
+
+def shortlist(outlook: Outlook) -> Array:
+    """The best solver alone first, then those that add most to it."""
+    alone = outlook.new_efforts(outlook.room[:, None])[:, 0]
+    missed_alone = outlook.missed(alone)
+    best = missed_alone.argmin()
+    together = outlook.missed(alone + alone[best]) + missed_alone / 20
+    together[best] = -1
+    return np.argsort(together, kind="stable")[:_MOST_CANDIDATES]
+
+
+def allot(outlook: Outlook, time_left: float) -> Array:
+    """Give all the time to the first solver, then move shares of it while the chance of an answer rises."""
+    shares = np.zeros(len(outlook.room), np.float32)
+    shares[0] = time_left
+    current = outlook.new_efforts(shares[:, None])[:, 0]
+    missed = outlook.missed(current[0])
+    for _ in range(_MOST_MOVES):
+        donor = shares.argmax()
+        moved = shares[donor] * _MOVED_SHARES
+        options = shares[:, None] + moved
+        options[donor] = shares[donor] - moved
+        table = outlook.new_efforts(options)
+        others = current[np.arange(len(shares)) != donor].sum(0)
+        missed_after = outlook.missed(table + np.maximum(others - current, 0)[:, None] + table[donor])
+        missed_after[donor] = np.inf
+        receiver, option = np.unravel_index(missed_after.argmin(), missed_after.shape)
+        if missed_after[receiver, option] > missed * (1 - _SMALLEST_GAIN):
+            break
+        missed = missed_after[receiver, option]
+        for solver in (donor, receiver):
+            shares[solver], current[solver] = options[solver, option], table[solver, option]
+    return shares
+
+
+def next_slice(outlook: Outlook, time_left: float, resumes: bool) -> tuple[int, float] | None:
+    """The solver, and the total time to run it to: of all that the allotment allows, the most chance a second."""
+    solvers = shortlist(outlook)
+    outlook = outlook.only(solvers)
+    shares = np.minimum(allot(outlook.doubtful(), time_left), outlook.room)[:, None]
+    glance = np.minimum(_GLANCE_SHARE * time_left - outlook.kept, outlook.room)[:, None]
+    further = np.maximum(shares, glance * resumes) * _SLICE_SHARES
+    # A slice that restarts is thrown away if it fails. One that resumes must at least double, or there are too many.
+    allowed = (further == shares) | (resumes & (further >= outlook.kept[:, None]))
+    allowed &= (further > 0) & (outlook.kept[:, None] + further > 1.001 * outlook.reached[:, None])
+    if not allowed.any():
+        return None
+    rows, further = np.nonzero(allowed)[0], further[allowed]
+    gain = outlook.weights @ (1 / outlook.odds) - outlook.missed(outlook.only(rows).new_efforts(further[:, None]))[:, 0]
+    best = (gain / (further + _SWITCH_SHARE)).argmax()
+    return int(solvers[rows[best]]), float(outlook.kept[rows[best]] + further[best])

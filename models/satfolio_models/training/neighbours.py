@@ -1,0 +1,77 @@
+"""Trains the default selector, with one configuration for all scenarios."""
+
+import numpy as np
+
+from satfolio_models.basics import Array
+from satfolio_models.errors import DataError
+from satfolio_models.portfolio import Portfolio
+from satfolio_models.selectors.neighbours import SHORTEST_TIME, NeighbourSelector
+from satfolio_models.situation import Role, Run
+from satfolio_models.tables.scenario import PENALTY, Scenario
+from satfolio_models.training.backups import rank_backups
+from satfolio_models.training.likeness import TREES, fit_likeness
+from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, Observed, choose_steps, observe, worthwhile_steps
+
+_STAND_IN_TIMES = np.geomspace(1e-3, 1e2, 16)
+_PRESOLVER_SHARES = np.geomspace(2e-4, 2e-2, 9)
+
+
+def train(scenario: Scenario, seed: int = 0) -> Portfolio:
+    steps, limit = choose_steps(scenario), FEATURE_LIMIT_SHARE * scenario.cutoff
+    observed = observe(scenario, steps, limit, stop_at_failure=False)
+    if scenario.solved.any(1).sum() < 2 or not np.isfinite(observed.values).any():
+        raise DataError("training needs at least two solved formulas, and features that are ready in time")
+    backups = rank_backups(scenario, np.zeros(len(scenario), bool))
+    # A stopped run counts ten times its own cap, as PAR10 would have it. One that was never made counts as the worst.
+    bounds = np.where(scenario.unsolved_within > 0, scenario.unsolved_within, scenario.cutoff)
+    log_times = np.log10(
+        np.maximum(np.where(scenario.solved, scenario.runtime, PENALTY * bounds) / scenario.cutoff, SHORTEST_TIME)
+    )
+    targets = _targets(log_times)
+    steps = worthwhile_steps(scenario, steps, fit_likeness(observed.values, targets, seed, TREES // 4)[0].relevance)
+    observed = observe(scenario, steps, limit, stop_at_failure=False)
+    stand_in_times = np.full((len(_STAND_IN_TIMES), len(scenario.solvers)), np.inf)
+    stand_in_times[:, backups[0]] = _STAND_IN_TIMES
+    selector = NeighbourSelector(
+        likeness=fit_likeness(observed.values, targets, seed)[0],
+        cutoff=np.array([scenario.cutoff]),
+        times=np.ascontiguousarray(np.vstack([scenario.solve_time / scenario.cutoff, stand_in_times]).T, np.float32),
+        stand_ins=_stand_ins(scenario, backups[0]),
+        log_times=np.ascontiguousarray(log_times.T, np.float32),
+        satisfiable=np.where(scenario.answers == "", np.nan, scenario.answers == "SAT").astype(np.float32),
+    )
+    names = tuple(scenario.solver_names[solver] for solver in backups)
+    return Portfolio(
+        scenario.cutoff, scenario.solvers, _presolvers(scenario, observed, backups[0]), steps, limit, names, selector
+    )
+
+
+def _targets(log_times: Array) -> Array:
+    """Log time, penalised time, and regret against the best solver, with equal say."""
+    penalised = 10**log_times
+    views = (log_times, penalised, penalised - penalised.min(1, keepdims=True))
+    return np.hstack([view / max(np.sqrt(view.var(0).sum()), 1e-9) for view in views])
+
+
+def _stand_ins(scenario: Scenario, best: int) -> Array:
+    """Where nobody succeeded, the best solver is taken to go on finishing at the rate that it showed before.
+
+    That rate is a Pareto tail, fitted to its last two decades of time with each run's own cap.
+    """
+    seconds = np.where(scenario.solved, scenario.runtime, scenario.unsolved_within)[:, best] / scenario.cutoff
+    start = np.quantile(seconds, 0.9) / 100 + SHORTEST_TIME
+    finished = np.count_nonzero(scenario.solved[:, best] & (seconds > start))
+    rate = (finished + 1) / (np.log(np.maximum(seconds / start, 1)).sum() + 5)
+    caps = np.append(np.maximum(seconds, SHORTEST_TIME), _STAND_IN_TIMES[0])
+    unfinished = np.minimum(caps[:, None] / _STAND_IN_TIMES, 1) ** rate
+    is_open = np.append(~scenario.solved.any(1), True)
+    return np.asarray(-np.diff(unfinished, prepend=1) * is_open[:, None], np.float32)
+
+
+def _presolvers(scenario: Scenario, observed: Observed, best: int) -> tuple[Run, ...]:
+    """The one short run that saves most feature time, less its own time. Resumed, that is only half lost."""
+    times, untils = scenario.solve_time[..., None], _PRESOLVER_SHARES * scenario.cutoff
+    lost = np.where((np.arange(len(scenario.solvers)) == best) & scenario.resumes, 0.25, 1.0)[:, None]
+    gains = np.where(times <= untils, observed.seconds[:, None, None], -untils * lost).mean(0)
+    solver, until = np.unravel_index(gains.argmax(), gains.shape)
+    return (Run(scenario.solver_names[solver], float(untils[until]), Role.PRESOLVE),) if gains.max() > 0 else ()
