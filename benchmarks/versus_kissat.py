@@ -15,14 +15,12 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
+from benchmarks.comparison import cactus_plots, print_report
 from benchmarks.daemon import running_daemon
 from benchmarks.formulas import read_literals, satisfies, write_plain
 from satfolio_client import Client
-
-SIDES = ("kissat", "satfolio")
 
 
 def main() -> int:
@@ -36,6 +34,10 @@ def main() -> int:
     parser.add_argument("--bundle", type=Path, help="default: the shipped one")
     parser.add_argument("--core", type=int, default=min(os.sched_getaffinity(0)), help="the core for everything")
     parser.add_argument("--results", type=Path, help="a JSON lines file to append to, and to resume from")
+    parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="write cactus plots by kind")
+    parser.add_argument(
+        "--kissat-takes", type=float, nargs=2, metavar=("LEAST", "MOST"), help="only formulas on which it does"
+    )
     arguments = parser.parse_args()
 
     os.sched_setaffinity(0, {arguments.core})
@@ -47,11 +49,16 @@ def main() -> int:
         client.solve([[1]])
         for name in tqdm([name for name in kinds if name not in rows], mininterval=0.2 if sys.stderr.isatty() else 30):
             rows[name] = {"file": name, "kind": kinds[name], "cutoff": arguments.cutoff}
-            rows[name] |= _compare(arguments.folder / name, client, arguments.kissat, arguments.cutoff)
+            rows[name] |= _compare(
+                arguments.folder / name, client, arguments.kissat, arguments.cutoff, arguments.kissat_takes
+            )
             if arguments.results:
                 with arguments.results.open("a") as file:
                     print(json.dumps(rows[name]), file=file)
-    return _report([rows[name] for name in kinds], arguments.cutoff)
+    compared = [rows[name] for name in kinds if "satfolio" in rows[name]]
+    if arguments.plot:
+        arguments.plot.write_text(cactus_plots(compared, arguments.cutoff))
+    return print_report(compared, arguments.cutoff)
 
 
 def _choose_files(arguments: argparse.Namespace) -> dict[str, str]:
@@ -82,41 +89,23 @@ def run_kissat(binary: str, path: Path, cutoff: float) -> tuple[str, float, list
     return "SAT", seconds, [int(word) for word in output.split()[2:-1] if word != b"v"]
 
 
-def _compare(path: Path, client: Client, kissat: str, cutoff: float) -> dict:
+def _compare(path: Path, client: Client, kissat: str, cutoff: float, wanted: list[float] | None) -> dict:
+    least, most = wanted or (0, cutoff)
     literals = read_literals(path)
     with tempfile.NamedTemporaryFile(suffix=".cnf") as file:
         write_plain(literals, plain := Path(file.name))
-        peer_status, peer_seconds, peer_assignment = run_kissat(kissat, plain, cutoff)
+        peer_status, peer_seconds, peer_assignment = run_kissat(kissat, plain, most)
+        peer = {"kissat": {"status": peer_status, "seconds": round(peer_seconds, 5)}}
+        if wanted and not least <= peer_seconds < most:
+            return peer
         started = time.perf_counter()
         result = client.solve(plain, timeout=cutoff)
         assignment, seconds = result.assignment, time.perf_counter() - started
     false_clause = any(not satisfies(literals, found) for found in (assignment, peer_assignment) if found is not None)
-    return {
-        "kissat": {"status": peer_status, "seconds": round(peer_seconds, 5)},
+    return peer | {
         "satfolio": {"status": result.status.name, "seconds": round(seconds, 5), "solver": result.solver},
         "wrong": false_clause or {peer_status, result.status.name} == {"SAT", "UNSAT"},
     }
-
-
-def solve_times(rows: list[dict], side: str, cutoff: float) -> np.ndarray:
-    times = np.array([np.inf if row[side]["status"] == "UNKNOWN" else row[side]["seconds"] for row in rows])
-    return np.where(times <= cutoff, times, np.inf)
-
-
-def _report(rows: list[dict], cutoff: float) -> int:
-    print("| Formulas | Count | Solved: Kissat, satfolio | PAR-2 over all | Ratio | Where either solves | Ratio |")
-    print("|---|---|---|---|---|---|---|")
-    for kind in ["all", *sorted({row["kind"] for row in rows} - {""})]:
-        times = np.array([solve_times([r for r in rows if kind in ("all", r["kind"])], s, cutoff) for s in SIDES])
-        solved, par2 = np.isfinite(times), np.minimum(times, 2 * cutoff)
-        cells = [kind, times.shape[1], ", ".join(map(str, solved.sum(1)))]
-        for chosen in (par2, par2[:, solved.any(0)]):
-            peer, ours = chosen.mean(1) if chosen.size else (np.nan, np.nan)
-            cells += [f"{peer:.3f} s, {ours:.3f} s", f"{peer / ours:.2f}x"]
-        print("|", " | ".join(map(str, cells)), "|")
-    wrong = [row["file"] for row in rows if row["wrong"]]
-    print(f"\nWrong answers: {len(wrong)}", *wrong, sep="\n  ")
-    return bool(wrong)
 
 
 if __name__ == "__main__":

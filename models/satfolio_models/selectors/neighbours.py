@@ -33,7 +33,7 @@ class NeighbourSelector:
     cutoff: Array
     times: Array
     """By solver and case, in cutoffs; infinite if unsolved. The cases are the training formulas, and then
-    stand-ins for formulas that only the single best solver solves, at times from short to past the cutoff."""
+    stand-ins for formulas that only the single best solver solves, at times from short to the cutoff."""
     stand_ins: Array
     """By formula and stand-in: where the weight of a formula that nobody solved goes. The last row is for strangers."""
     log_times: Array

@@ -17,7 +17,8 @@ _MOST_CANDIDATES = 8
 _MOST_NEIGHBOURS = 200
 _MOST_MOVES = 5
 _MOVED_SHARES = np.array([0.5, 0.3, 0.15, 0.07, 0.03, 0.01, 0.002], np.float32)
-_SMALLEST_GAIN = 1e-4
+_SMALLEST_GAIN = 0.015
+"""A move must cut the chance of no answer by this share. Smaller gains are mostly noise."""
 _SLICE_SHARES = np.float32(3.0) ** -np.arange(9, dtype=np.float32)
 _GLANCE_SHARE = 0.02
 """Any solver may get this much of the time for the sake of a quick answer, even if it adds no chance of one."""

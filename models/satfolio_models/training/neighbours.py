@@ -12,7 +12,7 @@ from satfolio_models.training.backups import rank_backups
 from satfolio_models.training.likeness import TREES, fit_likeness
 from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, Observed, choose_steps, observe, worthwhile_steps
 
-_STAND_IN_TIMES = np.geomspace(1e-3, 1e2, 16)
+_STAND_IN_TIMES = np.geomspace(1e-3, 1, 10)
 _PRESOLVER_SHARES = np.geomspace(2e-4, 2e-2, 9)
 
 

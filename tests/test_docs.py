@@ -1,0 +1,29 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from satfolio_server.features.catalog import GROUPS
+from satfolio_server.settings import DECLARATIONS
+from satfolio_server.solvers.catalog import EMBEDDED
+
+ROOT = Path(__file__).parents[1]
+TABLES = {
+    "settings": ("operating", [(n.replace("_", "-"), d.default.strip("()"), d.help) for n, d in DECLARATIONS.items()]),
+    "solvers": ("method", [(solver.name, solver.summary) for solver in EMBEDDED]),
+    "groups": ("method", [(group.name, str(len(group.features)), group.summary) for group in GROUPS.values()]),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_reference_tables_match_the_declarations(name):
+    page, rows = TABLES[name]
+    table = "".join(f"| `{first}` | {' | '.join(rest)} |\n" for first, *rest in rows)
+    assert f"---|\n{table}\n" in (ROOT / f"docs/{page}.md").read_text() + "\n", f"The rows should be:\n{table}"
+
+
+def test_the_python_example_runs(daemon, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+    exec(code.replace("127.0.0.1:50051", daemon.address), names := {})
+    assert len(names["result"].assignment) == 15
