@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The oldest gRPC that the client supports: stubs demand a runtime at least as new as their generator.
 STUB_GENERATOR := grpcio-tools==1.75.1
+# The solvers that earn their place, by `python -m benchmarks.members`.
+MEMBERS := kissat,kissat-sat,kissat-unsat,cadical-factor,cryptominisat,lookahead,counting,symmetry,probsat,ddfw,paws,planted
 
 .PHONY: demo test lint stubs bundle
 
@@ -24,7 +26,7 @@ stubs:
 		--python_out=client --pyi_out=client --grpc_python_out=client proto/satfolio/v1/satfolio.proto
 
 bundle: .venv/installed
-	$(BIN)/satfolio train scenarios/corpus-train --out server/satfolio_server/default.bundle
+	$(BIN)/satfolio train scenarios/corpus-train --solvers $(MEMBERS) --out server/satfolio_server/default.bundle
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -37,7 +37,7 @@ def unfold(
                 situation.failed.add(action.solver)
             situation.reached[action.solver] = action.until
             situation.kept[action.solver] = action.until if situation.resumes else 0.0
-        ends_the_time = seconds == situation.time_left
+        ends_the_time = seconds >= 0.9999 * situation.time_left  # Selectors round.
         situation.elapsed += seconds
         yield Planned(action, start, seconds)
         if ends_the_time:

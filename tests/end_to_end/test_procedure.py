@@ -64,10 +64,12 @@ def test_a_probe_that_solves_the_formula_ends_the_request(serving):
 
 
 def test_a_presolver_that_is_chosen_again_is_not_restarted(serving):
-    _, client = serving(["slow"], presolvers=[("slow", 0.4)])
-    first, _, second = client.solve(CLAUSES, timeout=60).trace[-3:]
-    assert (first.stage, second.stage) == (Stage.PRESOLVE, Stage.SOLVE)
-    assert first.cpu_seconds > 0.03 and first.cpu_seconds + second.cpu_seconds < 0.6 + first.cpu_seconds / 2 + 0.1
+    daemon, client = serving(["slow"], presolvers=[("slow", 0.4)])
+    with ThreadPoolExecutor() as threads:
+        reply, started = threads.submit(client.solve, CLAUSES, 60), set()
+        eventually(lambda: started.update(fakes_below(daemon.process, "slow")) or reply.done())
+    assert story(reply.result()) == ["PRESOLVE slow TIME_UP", "FEATURES size FINISHED", "SOLVE slow SAT"]
+    assert len(started) == 1
 
 
 def test_the_search_goes_on_past_the_training_cutoff(serving):

@@ -126,3 +126,11 @@ def test_classes(tmp_path, basis, count):
     text = "instance,kind\n" + "".join(f"i{row},{'abc'[row % 3]}\n" for row in range(200))
     labels = folder_with(tmp_path, {"labels.csv": text}) / "labels.csv"
     assert len(set(with_classes(synthetic(), basis, labels).classes)) == count
+
+
+def test_leaving_solvers_out():
+    scenario = synthetic()
+    fewer = scenario.with_solvers(["s02", "s00"])
+    assert fewer.solver_names == ["s00", "s02"] and np.array_equal(fewer.solve_time, scenario.solve_time[:, ::2])
+    with pytest.raises(DataError, match="no solver 'absent'"):
+        scenario.with_solvers(["absent"])

@@ -1,7 +1,7 @@
 """A table of solver runs and features: one row for each instance."""
 
 import enum
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from satfolio_models.basics import Array, FeatureStep, SolverFacts
+from satfolio_models.errors import DataError
 
 FOLDS = 10
 PENALTY = 10
@@ -94,6 +95,13 @@ class Scenario:
             f.name: value for f in fields(self) if isinstance(value := getattr(self, f.name), np.ndarray)
         }
         return replace(self, **{name: array[chosen] for name, array in arrays.items()})
+
+    def with_solvers(self, names: Collection[str]) -> Self:
+        if unknown := set(names) - set(self.solver_names):
+            raise DataError(f"the scenario has no solver {min(unknown)!r}; it has {', '.join(self.solver_names)}")
+        kept = np.isin(self.solver_names, list(names))
+        solvers = tuple(solver for solver in self.solvers if solver.name in names)
+        return replace(self, solvers=solvers, runtime=self.runtime[:, kept], run_status=self.run_status[:, kept])
 
     @cached_property
     def solver_names(self) -> list[str]:

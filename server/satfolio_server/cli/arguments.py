@@ -88,6 +88,13 @@ def _add_relaxed(parser: ArgumentParser) -> None:
     parser.add_argument("--relaxed", action="store_true", help="read a file that seems to be cut short")
 
 
+def _add_solvers(parser: ArgumentParser) -> None:
+    def names(text: str) -> list[str]:
+        return list(dict.fromkeys(name.strip() for name in text.split(",")))
+
+    parser.add_argument("--solvers", type=names, metavar="A,B", help="only these solvers (default: all)")
+
+
 def _add_groups(parser: ArgumentParser) -> None:
     parser.add_argument("--groups", default="all", metavar="A,B", help="feature groups (default: all)")
 
@@ -109,7 +116,7 @@ def _add_collect(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="formulas, or folders of them")
     parser.add_argument("--out", type=Path, required=True, metavar="SCENARIO", help="the folder to make or add to")
     parser.add_argument("--cutoff", type=seconds, metavar="S", help="seconds a run (default: as before, or 10)")
-    parser.add_argument("--solvers", metavar="A,B", help="solvers to run (default: all)")
+    _add_solvers(parser)
     _add_groups(parser)
     parser.add_argument("--adaptive", action="store_true", help="stop runs at twice the best time so far")
     parser.add_argument(
@@ -123,6 +130,7 @@ def _add_training(parser: ArgumentParser) -> None:
         "scenario", type=Path, metavar="SCENARIO", help="an ASlib folder, or one with features.csv and runtimes.csv"
     )
     parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help=f"default: {DEFAULT_METHOD}")
+    _add_solvers(parser)
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a page of cross-validated results")
     parser.add_argument("--cutoff", type=_checked(settings.seconds), metavar="S", help="of the runs in runtimes.csv")
     parser.add_argument("--labels", type=Path, metavar="FILE.csv", help="two columns: an instance and its label")

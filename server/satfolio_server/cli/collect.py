@@ -17,11 +17,10 @@ from satfolio_server.solvers.catalog import solver_named
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    names = arguments.solvers.split(",") if arguments.solvers else settings.solvers
     order = Order(
         formula_files(arguments.paths, arguments.out),
         arguments.out,
-        [solver_named(name, settings.solvers) for name in dict.fromkeys(map(str.strip, names))],
+        [solver_named(name, settings.solvers) for name in arguments.solvers or settings.solvers],
         groups_named(arguments.groups),
         arguments.cutoff,
         arguments.adaptive,

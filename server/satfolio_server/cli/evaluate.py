@@ -30,7 +30,8 @@ def open_scenario(arguments: Namespace) -> Scenario:
     for option in ("out", "report", "decisions"):  # Before the work, not after it.
         if (path := getattr(arguments, option, None)) and (path.is_dir() or not path.parent.is_dir()):
             raise InputError(f"--{option} needs a file in a folder that exists, not {path}")
-    return with_classes(load_scenario(arguments.scenario, arguments.cutoff), arguments.classes, arguments.labels)
+    scenario = with_classes(load_scenario(arguments.scenario, arguments.cutoff), arguments.classes, arguments.labels)
+    return scenario.with_solvers(arguments.solvers) if arguments.solvers else scenario
 
 
 def evaluate(scenario: Scenario, arguments: Namespace) -> Evaluation:
