@@ -39,13 +39,13 @@ def test_incremental_selection_equals_refitting_for_every_candidate_and_row(rand
         held_out_error(chosen)
     ):
         chosen = best
-    assert forward_select(x, y, most=10, smallest_gain=0) == chosen and 2 < len(chosen) < 10
+    assert forward_select(x, np.column_stack([y, -2 * y]), most=10, smallest_gain=0) == chosen and 2 < len(chosen) < 10
 
 
 def test_quadratic_expansion_finds_a_product(random):
     x = design(random, 400, 30)
     y = x[:, 3] + x[:, 7] + 2 * x[:, 3] * x[:, 7] + random.normal(0, 0.1, 400)
-    assert [set(term) for term in select_terms(x, y).tolist()[:2]] == [{0}, {3, 7}]
+    assert [set(term) for term in select_terms(x, y[:, None]).tolist()[:2]] == [{0}, {3, 7}]
 
 
 def test_the_iteration_has_less_bias_than_dropping_or_capping(random):

@@ -23,8 +23,9 @@ def validation_of(scenario, predictions):
 @pytest.mark.parametrize("resumes", [False, True])
 def test_the_vectorised_score_equals_replaying_the_policy(resumes):
     scenario, random = synthetic(120, solvers=5, resumes=resumes, rough=True), np.random.default_rng(1)
-    trained, names = replace(train(scenario), steps=STEPS), scenario.solver_names
-    assert train(scenario).steps == STEPS
+    scenario.values[:] = scenario.values[:, ::-1].copy()  # The second step now matters too.
+    trained, names = train(scenario), scenario.solver_names
+    assert trained.steps == STEPS
     validation = validation_of(scenario, trained.selector.log_seconds(scenario.values))
     for _ in range(25):
         presolvers = tuple(

@@ -23,7 +23,7 @@ def ranked_portfolio(ranking, presolvers=(), backups=None, groups=("size",), fea
     steps = tuple(FeatureStep(name, GROUPS[name].features) for name in groups)
     width = sum(len(step.features) for step in steps)
     models = HardnessModels(
-        terms=np.zeros((len(ranking), 1, 1, 2), np.int32),
+        terms=np.zeros((1, 1, 2), np.int32),
         weights=np.arange(len(ranking), dtype=float)[:, None, None],
         classifier=np.zeros((width + 1, 1)),
         gates=np.zeros((len(ranking), width + 2, 1)),

@@ -27,13 +27,17 @@ class Evaluation:
     predicted: Array
     satisfiable: Array
     outcomes: dict[int, Replayed] = field(default_factory=dict)
-    decisions: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    replays: dict[int, Replay] = field(default_factory=dict)
     importances: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
     @property
     def times(self) -> dict[str, Array]:
         own = np.array([self.outcomes[row].seconds for row in range(len(self.scenario))])
         return {"portfolio": own, "single_best": self.single_best, "oracle": self.scenario.solve_time.min(1)}
+
+    @property
+    def decisions(self) -> dict[str, list[dict[str, Any]]]:
+        return {self.scenario.instances[row]: replay.decisions(row) for row, replay in self.replays.items()}
 
     @property
     def picks(self) -> Counter[str]:
@@ -91,7 +95,7 @@ def _test_fold(evaluation: Evaluation, portfolio: Portfolio, rows: Array) -> Non
     columns = [scenario.solver_names.index(name) for name in portfolio.solver_names]
     for row in rows.tolist():
         evaluation.outcomes[row] = replay.outcome(row)
-        evaluation.decisions[scenario.instances[row]] = replay.decisions(row)
+        evaluation.replays[row] = replay
         if observed.complete[row]:
             forecast = selector.forecast(observed.values[row], scenario.cutoff)
             evaluation.predicted[row, columns], evaluation.satisfiable[row] = forecast.seconds, forecast.satisfiable

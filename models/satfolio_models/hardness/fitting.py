@@ -1,12 +1,12 @@
 """Fits hierarchical hardness models (Xu, Hoos and Leyton-Brown, 2007): experts by class, and their gates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from satfolio_models.basics import Array
-from satfolio_models.hardness.censoring import fit_censored
+from satfolio_models.hardness.censoring import CensoredFit, fit_censored
 from satfolio_models.hardness.gate import fit_gate
 from satfolio_models.hardness.model import HardnessModels, expand, gate_inputs
 from satfolio_models.hardness.ridge import MOST_FEATURES, MOST_TERMS, forward_select, select_terms
@@ -14,6 +14,9 @@ from satfolio_models.tables.scenario import PENALTY, Scenario
 
 _SHORTEST_SHARE = 1e-5
 """Of the cutoff. Runtimes of 0 occur, and differences this small are noise."""
+_BAG_SHARE = 0.7
+_SHARED_DISCOUNT = 0.9
+"""What all solvers have in common on a formula counts less when selecting terms, since it ranks none."""
 
 
 @dataclass(frozen=True)
@@ -26,41 +29,67 @@ class LogRuntimes:
     ceiling: float
 
     @classmethod
-    def of(cls, scenario: Scenario) -> Self:
+    def of(cls, scenario: Scenario, shortest_share: float = _SHORTEST_SHARE) -> Self:
         seconds = np.where(scenario.solved, scenario.runtime, scenario.unsolved_within)
-        observed = np.log10(np.maximum(seconds, _SHORTEST_SHARE * scenario.cutoff))
+        observed = np.log10(np.maximum(seconds, shortest_share * scenario.cutoff))
         return cls(observed, ~scenario.solved, scenario.solved | (seconds > 0), np.log10(PENALTY * scenario.cutoff))
+
+    def rows(self, chosen: Array) -> Self:
+        return replace(self, observed=self.observed[chosen], censored=self.censored[chosen], known=self.known[chosen])
 
 
 @dataclass(frozen=True)
-class Expert:
+class Experts:
+    """One class's models. Terms are padded to `MOST_TERMS`, with weight 0."""
+
     terms: Array
     weights: Array
-    deviation: float
+    """By solver and term."""
+    deviations: Array
 
 
-def fit_expert(scaled: Array, observed: Array, censored: Array, ceiling: float) -> Expert:
-    """Terms are padded to `MOST_TERMS`, with weight 0."""
-    if not len(observed):
-        return Expert(np.zeros((MOST_TERMS, 2), np.int32), ceiling * np.eye(MOST_TERMS)[0], 1.0)
+def fit_experts(scaled: Array, runs: LogRuntimes) -> Experts:
+    """All solvers get the same terms. Their errors are then alike, and largely cancel when they are ranked."""
     # Bounds can be far below the truth, so terms are selected on a first estimate of the terminated runs.
-    first = scaled[:, forward_select(scaled, observed, MOST_FEATURES + 1)]
-    terms = select_terms(scaled, fit_censored(first, observed, censored, ceiling).targets)
-    fit = fit_censored(expand(scaled, terms), observed, censored, ceiling)
-    padding = MOST_TERMS - len(terms)
-    return Expert(np.pad(terms, ((0, padding), (0, 0))), np.pad(fit.weights, (0, padding)), fit.deviation)
+    first = scaled[:, forward_select(scaled, runs.observed, MOST_FEATURES + 1, smallest_gain=0.0)]
+    estimates = np.full(runs.observed.shape, runs.ceiling)
+    for solver, fit in enumerate(_fit_each_solver(first, runs)):
+        estimates[runs.known[:, solver], solver] = fit.targets
+    terms = select_terms(scaled, estimates - _SHARED_DISCOUNT * estimates.mean(1, keepdims=True))
+    fits, padding = _fit_each_solver(expand(scaled, terms), runs), ((0, MOST_TERMS - len(terms)), (0, 0))
+    weights = np.pad(np.column_stack([fit.weights for fit in fits]), padding).T
+    return Experts(np.pad(terms, padding), weights, np.array([fit.deviation for fit in fits]))
 
 
-def fit_hardness(scaled: Array, runs: LogRuntimes, classes: Array, classifier: Array) -> HardnessModels:
+def fit_averaged_experts(scaled: Array, runs: LogRuntimes, bags: int) -> Experts:
+    """Which terms get selected is partly luck. The mean of models from random subsets is steadier, and still linear."""
+    if bags == 1:
+        return fit_experts(scaled, runs)
+    random = np.random.default_rng(0)
+    subsets = (random.permutation(len(scaled)) < _BAG_SHARE * len(scaled) for _ in range(bags))
+    parts = [fit_experts(scaled[rows], runs.rows(rows)) for rows in subsets]
+    weights, deviations = np.hstack([p.weights for p in parts]) / bags, np.mean([p.deviations for p in parts], axis=0)
+    return Experts(np.vstack([p.terms for p in parts]), weights, deviations)
+
+
+def _fit_each_solver(design: Array, runs: LogRuntimes) -> list[CensoredFit]:
+    never_run = CensoredFit(runs.ceiling * np.eye(design.shape[1])[0], 1.0, np.zeros(0))
+    return [
+        fit_censored(design[known], observed[known], censored[known], runs.ceiling) if known.any() else never_run
+        for observed, censored, known in zip(runs.observed.T, runs.censored.T, runs.known.T, strict=True)
+    ]
+
+
+def fit_hardness(scaled: Array, runs: LogRuntimes, classes: Array, classifier: Array, bags: int = 1) -> HardnessModels:
     """`classes` numbers each formula's class, with -1 where it is not known."""
-    count, inputs = classifier.shape[1], gate_inputs(scaled, classifier)
-    terms, weights, gates = [], [], []
-    for observed, censored, known in zip(runs.observed.T, runs.censored.T, runs.known.T, strict=True):
-        members = [known & (classes == number) for number in range(count)]
-        experts = [fit_expert(scaled[rows], observed[rows], censored[rows], runs.ceiling) for rows in members]
-        means = np.column_stack([expand(scaled[known], expert.terms) @ expert.weights for expert in experts])
-        deviations = np.array([expert.deviation for expert in experts])
-        gates.append(fit_gate(inputs[known], means, deviations, observed[known], censored[known]))
-        terms.append([expert.terms for expert in experts])
-        weights.append([expert.weights for expert in experts])
-    return HardnessModels(np.array(terms), np.array(weights), classifier, np.array(gates))
+    members = (classes == number for number in range(classifier.shape[1]))
+    experts = [fit_averaged_experts(scaled[rows], runs.rows(rows), bags) for rows in members]
+    terms, weights = np.array([e.terms for e in experts]), np.stack([e.weights for e in experts], axis=1)
+    ungated = HardnessModels(terms, weights, classifier, np.zeros(0))
+    inputs, means = gate_inputs(scaled, classifier), ungated.predict_by_class(scaled)
+    deviations = np.column_stack([e.deviations for e in experts])
+    gates = [
+        fit_gate(inputs[known], means[known, s], deviations[s], runs.observed[known, s], runs.censored[known, s])
+        for s, known in enumerate(runs.known.T)
+    ]
+    return replace(ungated, gates=np.array(gates))

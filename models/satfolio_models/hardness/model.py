@@ -59,8 +59,9 @@ class HardnessModels:
     """For each solver, one expert a class, weighed by a softmax gate. With one class it is a flat model."""
 
     terms: Array
-    """By solver, class and term."""
+    """By class and term."""
     weights: Array
+    """By solver, class and term."""
     classifier: Array
     """By feature and class."""
     gates: Array
@@ -71,7 +72,7 @@ class HardnessModels:
 
     def predict_by_class(self, scaled: Array) -> Array:
         """Decimal logarithms of seconds, by formula, solver and class."""
-        return np.asarray((expand(scaled, self.terms) * self.weights).sum(-1))
+        return np.asarray(np.einsum("nct,sct->nsc", expand(scaled, self.terms), self.weights))
 
     def predict(self, scaled: Array) -> Array:
         trust = np.exp(log_softmax(gate_inputs(scaled, self.classifier) @ self.gates)).transpose(1, 0, 2)
@@ -79,5 +80,5 @@ class HardnessModels:
 
     def importances(self) -> Array:
         """For each feature, the size of the weights on its terms."""
-        sizes = np.abs(self.weights).repeat(2).ravel()
+        sizes = np.abs(self.weights).sum(0).repeat(2).ravel()
         return np.bincount(self.terms.ravel(), sizes, minlength=len(self.classifier))[1:]

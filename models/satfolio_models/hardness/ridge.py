@@ -8,9 +8,9 @@ from satfolio_models.basics import Array
 from satfolio_models.hardness.model import expand
 
 PENALTY = 1e-3
-MOST_FEATURES = 12
-MOST_TERMS = 20
-_SMALLEST_GAIN = 0.01
+MOST_FEATURES = 20
+MOST_TERMS = 40
+_SMALLEST_GAIN = 0.001
 """Among hundreds of candidates, one always lowers the error a little by luck."""
 
 
@@ -19,8 +19,8 @@ def ridge_operator(design: Array) -> Array:
     return np.linalg.solve(design.T @ design + PENALTY * np.eye(design.shape[1]), design.T)
 
 
-def forward_select(candidates: Array, targets: Array, most: int, smallest_gain: float = _SMALLEST_GAIN) -> list[int]:
-    """Columns in the order chosen, starting with column 0.
+def forward_select(candidates: Array, targets: Array, most: int, smallest_gain: float) -> list[int]:
+    """Columns in the order chosen, starting with column 0, for the summed error on all columns of `targets`.
 
     Adding a column changes the hat matrix H by rank one. So residuals, leverages and the part of each
     candidate that H leaves unexplained are updated for all candidates at once, and nothing is refitted.
@@ -30,16 +30,18 @@ def forward_select(candidates: Array, targets: Array, most: int, smallest_gain: 
     error = np.inf
     while len(chosen) < min(most, candidates.shape[1]):
         norms = np.einsum("ij,ij->j", candidates, unexplained) + PENALTY
-        new_residuals = residuals[:, None] - unexplained * (residuals @ candidates / norms)
-        new_slack = slack[:, None] - unexplained * unexplained / norms  # Slack is 1 - leverage.
-        held_out = new_residuals / np.maximum(new_slack, 1e-12)
-        errors = np.einsum("ij,ij->j", held_out, held_out)
+        slopes, squared = residuals.T @ candidates / norms, np.square(unexplained)
+        new_squares = squared * np.square(slopes).sum(0) - 2 * unexplained * (residuals @ slopes)
+        new_squares += np.square(residuals).sum(1, keepdims=True)
+        new_slack = slack[:, None] - squared / norms  # Slack is 1 - leverage.
+        errors = (np.abs(new_squares) / np.square(np.maximum(new_slack, 1e-12))).sum(0)
         errors[chosen] = np.inf
         best = int(errors.argmin()) if chosen else 0
         if errors[best] >= error * (1 - smallest_gain):
             break
         chosen.append(best)
-        error, residuals, slack = errors[best], new_residuals[:, best], new_slack[:, best]
+        error, slack = errors[best], new_slack[:, best]
+        residuals -= np.outer(unexplained[:, best], slopes[:, best])
         unexplained -= np.outer(unexplained[:, best], unexplained[:, best] @ candidates / norms[best])
     return chosen
 
@@ -48,4 +50,4 @@ def select_terms(scaled: Array, targets: Array) -> Array:
     """Select features, add their products, and select again."""
     features = forward_select(scaled, targets, MOST_FEATURES + 1, smallest_gain=0.0)
     products = np.array(list(itertools.combinations_with_replacement(features, 2)), np.int32)
-    return np.asarray(products[forward_select(expand(scaled, products), targets, MOST_TERMS)])
+    return np.asarray(products[forward_select(expand(scaled, products), targets, MOST_TERMS, _SMALLEST_GAIN)])

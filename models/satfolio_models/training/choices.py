@@ -6,12 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from satfolio_models.tables.scenario import PENALTY
 from satfolio_models.training.validation import Choices, Validation
 
-MOST_PRESOLVERS = 2
-PRESOLVER_SHARES = (0.0005, 0.002, 0.01, 0.03, 0.1)
+MOST_PRESOLVERS = 3
+PRESOLVER_SHARES = (0.001, 0.01, 0.04, 0.1)
 """Of the cutoff."""
 LARGEST_EXHAUSTIVE = 12
+_FORMULAS_BY_LUCK = 1.2
+"""Dropping a solver must gain more solved formulas than this, or the subset would fit the validation's noise."""
 
 
 def choose_presolvers(validation: Validation, choices: Choices) -> Choices:
@@ -34,10 +37,11 @@ def choose_presolvers(validation: Validation, choices: Choices) -> Choices:
 
 def choose_subset(validation: Validation, choices: Choices, seed: int = 0) -> Choices:
     """Exhaustively for few solvers, and else by adding or dropping one at a time from several starts."""
-    solvers = range(len(validation.scenario.solvers))
+    scenario, solvers = validation.scenario, range(len(validation.scenario.solvers))
+    luck = _FORMULAS_BY_LUCK * PENALTY * scenario.cutoff / len(scenario)
 
     def score(subset: frozenset[int]) -> float:
-        return validation.score(replace(choices, subset=subset)) if subset else np.inf
+        return validation.score(replace(choices, subset=subset)) - len(subset) * luck if subset else np.inf
 
     def descend(subset: frozenset[int]) -> frozenset[int]:
         while (best := min([subset, *(subset ^ {solver} for solver in solvers)], key=score)) != subset:
@@ -45,7 +49,6 @@ def choose_subset(validation: Validation, choices: Choices, seed: int = 0) -> Ch
         return subset
 
     if len(solvers) <= LARGEST_EXHAUSTIVE:
-        # Of equally good subsets the largest wins, since it has more to fall back on.
         subsets = [frozenset(s) for size in reversed(solvers) for s in itertools.combinations(solvers, size + 1)]
     else:
         halves = np.random.default_rng(seed).random((2, len(solvers))) < 0.5

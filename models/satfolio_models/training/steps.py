@@ -71,7 +71,9 @@ def worthwhile_steps(scenario: Scenario, steps: Sequence[FeatureStep], importanc
     """Those whose share of the features' importance pays for their time, with the steps that they require."""
     limit, solvable = FEATURE_LIMIT_SHARE * scenario.cutoff, scenario.solved.any(1)
     costs = dict(zip(scenario.steps, np.minimum(scenario.step_cost[solvable], limit).mean(0), strict=True))
-    parts = np.split(importances, np.cumsum([len(step.features) for step in steps[:-1]]))
+    parts = np.split(
+        importances / max(importances.sum(), 1e-12), np.cumsum([len(step.features) for step in steps[:-1]])
+    )
     gains = {
         step: part.sum() * _WORTH_OF_FEATURES * scenario.cutoff - costs[step]
         for step, part in zip(steps, parts, strict=True)
