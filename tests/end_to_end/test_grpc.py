@@ -130,3 +130,14 @@ def test_logs_are_json_and_never_quote_a_formula(daemon, client):
 def test_two_daemons_cannot_share_a_port(daemon):
     second = satfolio("serve", "--listen", daemon.address)
     assert second.returncode == 1 and "the port is taken" in second.stderr
+
+
+def test_only_callers_on_loopback_learn_the_names_of_training_formulas(client):
+    assert all(neighbour.name for neighbour in client.explain([[1, 2]]).similar)
+    with (
+        running_daemon("--listen", "0.0.0.0:0") as daemon,
+        Client(daemon.address.replace("0.0.0.0", "127.0.0.1")) as open_client,
+    ):
+        explanation = open_client.explain([[1, 2]])
+    assert [neighbour.name for neighbour in explanation.similar] == [""] * 5
+    assert 0 <= explanation.satisfiable <= 1 and all(0 <= p.chance <= 1 for p in explanation.predictions)

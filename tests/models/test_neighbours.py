@@ -113,3 +113,9 @@ def test_past_the_cutoff_a_clear_favourite_keeps_half_the_time():
     portfolio = replace(train(with_times([math.inf], [60])), backups=("s00", "s01"))
     late = [p for p in runs_planned(portfolio, np.zeros(4), timeout=6400) if p.action.role is Role.BACKUP]
     assert sum(p.seconds for p in late if p.action.solver == "s01") == pytest.approx(3200, rel=0.1)
+
+
+def test_features_that_always_fail_leave_a_fixed_schedule():
+    scenario = with_times([20, math.inf], [math.inf, 20])
+    scenario.values[:], scenario.step_cost[:] = np.nan, 50
+    assert min(seconds_by_solver(train(scenario), np.full(4, np.nan)).values()) > 35

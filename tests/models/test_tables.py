@@ -89,6 +89,7 @@ def test_broken_scenarios_are_named(tmp_path, name, old, new, message):
     "text",
     [
         RUNTIMES,
+        "x,Instance,y\n1.5,a,\n1234.5,b,2000\n",
         RUNTIMES.replace("\n", "\r\n").encode("utf-8-sig"),
         RUNTIMES.replace(",", "\t"),
         RUNTIMES.replace(",", ";").replace(".", ","),

@@ -37,7 +37,9 @@ class Sheet:
                 return math.nan
             if not _NUMBER.fullmatch(text := text.replace(",", ".") if decimal_comma else text):
                 where = f"{self.path}: line {self.lines[instance]}, column {column!r}"
-                raise DataError(f"{where}: {cell!r} is not a plain number; write it like 1234.5, with no unit")
+                raise DataError(
+                    f"{where}: {cell!r} is not a plain number; write it like 1234.5 with no unit, or drop the column"
+                )
             return float(text)
 
         return np.array(
@@ -55,18 +57,26 @@ def read_sheet(path: Path) -> Sheet:
     header = next((number for number, (_, cells) in enumerate(rows) if len(cells) > 1), len(rows))  # After any title.
     if header + 1 >= len(rows):
         raise DataError(f"{path} needs a header, and then a row for each instance with its name first")
-    sheet = Sheet(path, rows[header][1][1:], {}, {})
+    names, *body = _instances_first(rows[header:])
+    sheet = Sheet(path, names[1][1:], {}, {})
     if all(_NUMBER.fullmatch(name.replace(",", ".")) for name in sheet.columns):
         raise DataError(f"{path}: line {rows[header][0]} holds numbers, where a header with names is needed")
     if "" in sheet.columns or len(set(sheet.columns)) < len(sheet.columns):
         raise DataError(f"{path}: line {rows[header][0]} has an empty or repeated column name")
-    for line, (instance, *cells) in rows[header + 1 :]:
+    for line, (instance, *cells) in body:
         if len(cells) > len(sheet.columns):
             raise DataError(f"{path}: line {line} has {len(cells)} values for {len(sheet.columns)} columns")
         if not instance or instance in sheet.rows:
             raise DataError(f"{path}: line {line} has an empty or repeated instance name, {instance!r}")
         sheet.rows[instance], sheet.lines[instance] = cells + [""] * (len(sheet.columns) - len(cells)), line
     return sheet
+
+
+def _instances_first(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """Moves a column headed `instance` or `instance_id` to the front."""
+    headers = [name.lower() for name in rows[0][1]]
+    at = next((headers.index(name) for name in ("instance", "instance_id") if name in headers), 0)
+    return [(line, ["".join(cells[at : at + 1]), *cells[:at], *cells[at + 1 :]]) for line, cells in rows]
 
 
 def _filled_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:

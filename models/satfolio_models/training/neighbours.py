@@ -19,8 +19,8 @@ _PRESOLVER_SHARES = np.geomspace(2e-4, 2e-2, 9)
 def train(scenario: Scenario, seed: int = 0) -> Portfolio:
     steps, limit = choose_steps(scenario), FEATURE_LIMIT_SHARE * scenario.cutoff
     observed = observe(scenario, steps, limit, stop_at_failure=False)
-    if scenario.solved.any(1).sum() < 2 or not np.isfinite(observed.values).any():
-        raise DataError("training needs at least two solved formulas, and features that are ready in time")
+    if scenario.solved.any(1).sum() < 2 or not observed.values.size:
+        raise DataError("training needs at least two solved formulas, and a feature")
     backups = rank_backups(scenario, np.zeros(len(scenario), bool))
     # A stopped run counts ten times its own cap, as PAR10 would have it. One that was never made counts as the worst.
     bounds = np.where(scenario.unsolved_within > 0, scenario.unsolved_within, scenario.cutoff)

@@ -61,7 +61,7 @@ def choose_steps(scenario: Scenario) -> tuple[FeatureStep, ...]:
         is_cheap = (
             mean_cost[step] <= _DEAREST_MEAN_SHARE * scenario.cutoff and usable - now_usable <= _MOST_FORMULAS_LOST
         )
-        if is_cheap or (not chosen and now_usable >= 0.5):
+        if is_cheap or not any(done.features for done in chosen):
             chosen.append(step)
             usable = now_usable
     return tuple(chosen)

@@ -49,6 +49,8 @@ async def serve(settings: Settings) -> None:
         await checks.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         reflection.enable_server_reflection([_SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+        if not is_loopback(settings.listen):
+            log.warning("anyone who can reach this address can use the daemon: there is no TLS or authentication")
         address = _bind(server, settings.listen)
         stop = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
