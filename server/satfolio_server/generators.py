@@ -1,6 +1,6 @@
 """The four distributions of Xu, Hoos and Leyton-Brown's study of hierarchical hardness models, at small sizes.
 
-Each gives satisfiable and unsatisfiable formulas in like numbers. Imports nothing heavy.
+At its default size, each gives satisfiable and unsatisfiable formulas in like numbers. Imports nothing heavy.
 """
 
 import itertools

@@ -12,7 +12,7 @@ from tests.support.solving import kissat_says
 @pytest.mark.parametrize("name", FAMILIES)
 def test_both_answers_are_common(name):
     family = FAMILIES[name]
-    verdicts = [kissat_says(family.make(Random(seed), family.size * 2 // 3)) for seed in range(30)]
+    verdicts = [kissat_says(family.make(Random(seed), family.size)) for seed in range(30)]
     assert min(verdicts.count(Verdict.SAT), verdicts.count(Verdict.UNSAT)) >= 4
 
 
