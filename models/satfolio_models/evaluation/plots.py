@@ -43,7 +43,7 @@ def cactus(axes: Axes, times: Mapping[str, Array], cutoff: float) -> None:
         solved = np.sort(seconds[seconds <= cutoff]).clip(cutoff * 1e-4)
         axes.plot(np.arange(1, len(solved) + 1), solved, label=f"{name} ({len(solved)})")
     axes.set(xlabel="Formulas solved", ylabel="Seconds", yscale="log", ylim=(cutoff * 1e-4, cutoff))
-    axes.legend(loc="upper left")
+    axes.legend(loc="lower right")
     _plain_log_labels(axes)
 
 
