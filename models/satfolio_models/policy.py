@@ -19,7 +19,7 @@ FEATURE_SHARE = 0.25
 _RIVAL_SHARE = 1 / 16
 """Past the selector's horizon, a rival gets this much of the backup's time."""
 _CLEAR_LEAD = 4
-"""A rival that is predicted to be this many times faster than a slow backup gets as much time as it does."""
+"""A rival whose chance within the cutoff was this many times the backup's gets as much time as it does."""
 
 
 def next_action(portfolio: Portfolio, situation: Situation) -> Action | None:
@@ -90,7 +90,9 @@ def _rival(portfolio: Portfolio, values: Array | None, complete: list[str]) -> t
     if values is None:
         return complete[1], _RIVAL_SHARE
     forecast = portfolio.selector.forecast(values, portfolio.cutoff)
-    seconds = defaultdict(lambda: math.inf, zip(portfolio.solver_names, forecast.seconds.tolist(), strict=True))
-    rival = min(complete[1:], key=seconds.__getitem__)
-    leads = seconds[complete[0]] > max(portfolio.cutoff, _CLEAR_LEAD * seconds[rival])
+    # Chances rest on finished runs. Predicted times flatter a solver whose runs were stopped early.
+    promises = 1 / forecast.seconds if forecast.chances is None else forecast.chances
+    promise = defaultdict(float, zip(portfolio.solver_names, promises.tolist(), strict=True))
+    rival = max(complete[1:], key=promise.__getitem__)
+    leads = forecast.chances is not None and promise[rival] > _CLEAR_LEAD * promise[complete[0]]
     return rival, 1.0 if leads else _RIVAL_SHARE

@@ -119,3 +119,10 @@ def test_features_that_always_fail_leave_a_fixed_schedule():
     scenario = with_times([20, math.inf], [math.inf, 20])
     scenario.values[:], scenario.step_cost[:] = np.nan, 50
     assert min(seconds_by_solver(train(scenario), np.full(4, np.nan)).values()) > 35
+
+
+def test_past_the_cutoff_a_solver_that_was_only_stopped_early_is_no_favourite():
+    scenario = with_times([50] + [math.inf] * 9, [math.inf])
+    scenario.runtime[:, 1] = 1
+    seconds = seconds_by_solver(train(scenario), np.zeros(4), timeout=6400)
+    assert seconds["s00"] > 10 * seconds["s01"]
