@@ -116,14 +116,13 @@ class _Collection:
         return self._tally
 
     async def _keep_a_core_busy(self) -> None:
-        async with self._measurer.runtime.cores:
-            for path in self._files:
-                await self._complete(path)
-                self._tally.formulas += 1
-                self._progress(self._tally)
-                if time.monotonic() > self._tables_due:
-                    _write_tables(self._measurer.journal, self._folder)
-                    self._tables_due = time.monotonic() + _SECONDS_BETWEEN_TABLES
+        for path in self._files:
+            await self._complete(path)
+            self._tally.formulas += 1
+            self._progress(self._tally)
+            if time.monotonic() > self._tables_due:
+                _write_tables(self._measurer.journal, self._folder)
+                self._tables_due = time.monotonic() + _SECONDS_BETWEEN_TABLES
 
     async def _complete(self, path: Path) -> None:
         try:

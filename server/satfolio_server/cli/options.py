@@ -1,0 +1,49 @@
+"""What the declarations of subcommands share. Like them, it imports nothing heavy, so that `--help` is quick."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from satfolio_server.settings import DECLARATIONS, flag_name, variable_name
+
+ONE_REQUEST = [name for name, setting in DECLARATIONS.items() if not setting.daemon_only and name != "workers"]
+
+
+def command(commands: Any, name: str, summary: str, used_settings: Iterable[str] | None = None) -> ArgumentParser:
+    parser: ArgumentParser = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+    if used_settings is not None:
+        _add_settings(parser, used_settings)
+    return parser
+
+
+def checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    """argparse shows the message of an ArgumentTypeError only."""
+
+    def convert(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def _add_settings(parser: ArgumentParser, names: Iterable[str]) -> None:
+    group = parser.add_argument_group("settings", "Each is also a variable, and a key of the configuration file.")
+    group.add_argument("--config", metavar="FILE", help=f"A TOML configuration file [{variable_name('config')}]")
+    for name in names:
+        setting = DECLARATIONS[name]
+        text = f"{setting.help}. Default: {setting.default.strip('()')} [{variable_name(name)}]"
+        group.add_argument(flag_name(name), metavar=setting.placeholder, help=text)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_relaxed(parser: ArgumentParser) -> None:
+    parser.add_argument("--relaxed", action="store_true", help="read a file that seems to be cut short")
+
+
+def add_groups(parser: ArgumentParser) -> None:
+    parser.add_argument("--groups", default="all", metavar="A,B", help="feature groups (default: all)")

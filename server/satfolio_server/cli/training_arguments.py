@@ -1,0 +1,73 @@
+"""The command lines of generating, collecting, training and evaluating."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from satfolio_models.methods import DEFAULT_METHOD, METHODS
+from satfolio_server import settings
+from satfolio_server.cli.options import ONE_REQUEST, add_groups, add_json, add_relaxed, checked, command
+from satfolio_server.generators import FAMILIES
+
+
+def add_training_commands(commands: Any) -> None:
+    collect_settings = [name for name in [*ONE_REQUEST, "workers"] if name != "bundle"]
+    _add_collect(
+        command(commands, "collect", "measure solvers and features; only what is missing is run", collect_settings)
+    )
+
+    generate = command(commands, "generate", "write random formulas of one family")
+    generate.add_argument("family", choices=FAMILIES, metavar="FAMILY", help=", ".join(FAMILIES))
+    generate.add_argument("--count", type=checked(settings.positive_integer), required=True, metavar="N")
+    generate.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    sizes = "; ".join(f"{name}: {family.size_means}, {family.size}" for name, family in FAMILIES.items())
+    generate.add_argument("--size", type=checked(settings.positive_integer), metavar="N", help=sizes)
+    generate.add_argument("--seed", type=int, default=0, help="another seed gives other formulas")
+
+    train = command(commands, "train", "turn a scenario into a bundle")
+    _add_training(train)
+    train.add_argument("--out", type=Path, required=True, metavar="BUNDLE", help="the file to write")
+
+    evaluate = command(commands, "evaluate", "cross-validate a method against the single best solver and the oracle")
+    _add_training(evaluate)
+    evaluate.add_argument("--decisions", type=Path, metavar="FILE.json", help="write each instance's plan")
+    add_json(evaluate)
+
+
+def _add_solvers(parser: ArgumentParser) -> None:
+    def names(text: str) -> list[str]:
+        return list(dict.fromkeys(name.strip() for name in text.split(",")))
+
+    parser.add_argument("--solvers", type=names, metavar="A,B", help="only these solvers (default: all)")
+
+
+def _add_collect(parser: ArgumentParser) -> None:
+    seconds = checked(settings.seconds)
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="formulas, or folders of them")
+    parser.add_argument("--out", type=Path, required=True, metavar="SCENARIO", help="the folder to make or add to")
+    parser.add_argument("--cutoff", type=seconds, metavar="S", help="seconds a run (default: as before, or 10)")
+    _add_solvers(parser)
+    add_groups(parser)
+    parser.add_argument("--adaptive", action="store_true", help="stop runs at twice the best time so far")
+    parser.add_argument(
+        "--patience", type=seconds, metavar="S", help="be adaptive, and stop at S seconds where no solver has succeeded"
+    )
+    add_relaxed(parser)
+
+
+def _add_training(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "scenario", type=Path, metavar="SCENARIO", help="an ASlib folder, or one with features.csv and runtimes.csv"
+    )
+    parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help=f"default: {DEFAULT_METHOD}")
+    _add_solvers(parser)
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a page of cross-validated results")
+    parser.add_argument("--cutoff", type=checked(settings.seconds), metavar="S", help="of the runs in runtimes.csv")
+    parser.add_argument("--labels", type=Path, metavar="FILE.csv", help="two columns: an instance and its label")
+    parser.add_argument(
+        "--classes",
+        choices=("both", "answers", "labels", "none"),
+        default="both",
+        help="what satzilla's models are conditioned on (default: both, as far as they are known)",
+    )
+    parser.add_argument("--seed", type=checked(settings.whole_number), default=0)
