@@ -28,6 +28,8 @@ class Workbench:
     """The peak of the processes that the task spawned, which it must watch itself."""
     cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
     """Unwound after the reply, and not at all if the worker is replaced: freeing a solver can take long."""
+    kept: dict[str, Any] = field(default_factory=dict)
+    """What the job's earlier tasks left here. A new worker starts with nothing."""
 
 
 class Task(Protocol[Value_co]):
@@ -42,6 +44,8 @@ class Task(Protocol[Value_co]):
 class Order:
     task: Task[Any]
     memory_limit: int
+    continues: bool = False
+    """Whether the same job has further tasks for this worker."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 import resource
 import socket
 import time
+from typing import Any
 
 import psutil
 
@@ -21,10 +22,11 @@ def serve(channel: socket.socket) -> None:
     idle = psutil.Process().memory_info()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold a user's formula.
     reusable = True
+    kept: dict[str, Any] = {}
     while reusable:
         order, files = messages.receive(channel)
         limit_memory(idle.data + order.memory_limit)
-        reusable = _carry_out(order, files, channel, idle.rss)
+        reusable = _carry_out(order, files, channel, idle.rss, kept)
 
 
 def limit_memory(size: int) -> None:
@@ -33,9 +35,10 @@ def limit_memory(size: int) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (size if hard == resource.RLIM_INFINITY else min(size, hard), hard))
 
 
-def _carry_out(order: Order, files: list[int], channel: socket.socket, idle_memory: int) -> bool:
+def _carry_out(order: Order, files: list[int], channel: socket.socket, idle_memory: int, kept: dict[str, Any]) -> bool:
     started, cpu_before = time.monotonic(), time.process_time()
     bench = Workbench(files, order.memory_limit, lambda: messages.send(channel, Loaded(time.monotonic() - started)))
+    bench.kept = kept
     try:
         result = order.task.run(bench)
     except UserError as error:
@@ -48,7 +51,8 @@ def _carry_out(order: Order, files: list[int], channel: socket.socket, idle_memo
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
         cpu_seconds += children.ru_utime + children.ru_stime
         memory += bench.children_memory
-    reusable = memory < REUSABLE_GROWTH and not order.task.spawns and not isinstance(result, Failure)
+    is_wanted = order.continues or memory < REUSABLE_GROWTH
+    reusable = is_wanted and not order.task.spawns and not isinstance(result, Failure)
     messages.send(channel, Done(result, Usage(time.monotonic() - started, cpu_seconds, memory), reusable))
     if reusable:
         bench.cleanup.close()
