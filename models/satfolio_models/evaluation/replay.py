@@ -17,7 +17,7 @@ class Replayed:
     seconds: float
     """Infinite if unsolved."""
     picked: str
-    """The solver that the selector gave the most time, or '' if it was never asked."""
+    """The solver that the selector gave the most time before the answer, or '' if it was never asked."""
     is_uncertain: bool
     """Whether a solver ran past the cap of its recorded run, so that the true time may be lower."""
 
@@ -61,15 +61,16 @@ class Replay:
                 column = self._steps[action.step][0]
                 finishes = planned.seconds == scenario.step_cost[row, column]
                 if finishes and scenario.step_status[row, column] == StepStatus.PRESOLVED:
-                    solved_at = min(solved_at, planned.start + planned.seconds)
+                    solved_at = planned.start + planned.seconds
+                    break
                 continue
+            cell, before = (row, scenario.solver_names.index(action.solver)), kept[action.solver]
             if action.role is Role.SOLVE:
                 given[action.solver] += planned.seconds
-            cell, before = (row, scenario.solver_names.index(action.solver)), kept[action.solver]
-            if math.isinf(solved_at):
-                if self._solve_time[cell] <= before + planned.seconds:
-                    solved_at = planned.start + self._solve_time[cell] - before
-                elif math.isinf(self._solve_time[cell]):
-                    is_uncertain |= before + planned.seconds > 1.01 * self._unsolved_within[cell]
+            if self._solve_time[cell] <= before + planned.seconds:
+                solved_at = planned.start + self._solve_time[cell] - before
+                break
+            if math.isinf(self._solve_time[cell]):
+                is_uncertain |= before + planned.seconds > 1.01 * self._unsolved_within[cell]
             kept[action.solver] += planned.seconds * scenario.resumes
         return Replayed(float(solved_at), max(given, key=given.__getitem__, default=""), bool(is_uncertain))

@@ -58,7 +58,7 @@ def _sections(evaluation: Evaluation) -> Iterator[tuple[str, str, Callable[[Axes
     picks = dict(evaluation.picks.most_common(_MOST_BARS))
     yield (
         "Who was picked",
-        "The solver that each formula's plan gives the most time.",
+        "The solver that each formula's plan gives the most time, up to the answer.",
         (lambda axes: plots.bars(axes, picks, "Formulas")) if picks else None,
     )
 

@@ -45,6 +45,8 @@ class Scenario:
     resumes: bool
     """Whether the runs are our own: solvers then continue after a pause, and failed runs have true times."""
     instances: Array
+    digests: Array
+    """Of each formula's file, or '' if not known."""
     runtime: Array
     """Time to the answer, or until the run was stopped or failed. 0 for a run that was never made."""
     run_status: Array
@@ -77,6 +79,7 @@ class Scenario:
             steps,
             resumes,
             instances=np.array(instances, object),
+            digests=np.full(rows, "", object),
             runtime=np.zeros((rows, len(solvers))),
             run_status=np.zeros((rows, len(solvers)), np.int8),
             values=np.full((rows, sum(len(step.features) for step in steps)), np.nan),

@@ -8,9 +8,10 @@ from tqdm import tqdm
 from satfolio_models.evaluation.cross_validation import Evaluation, cross_validate
 from satfolio_models.evaluation.wording import result_rows, verdict
 from satfolio_models.files import replace_file
-from satfolio_models.tables.loading import load_scenario, with_classes
+from satfolio_models.tables.loading import with_classes
 from satfolio_models.tables.scenario import Scenario
-from satfolio_server.cli.terminal import print_table, to_json
+from satfolio_server.cli.terminal import print_table, to_json, warn
+from satfolio_server.collection.tabulation import load_with_provenance
 from satfolio_server.errors import InputError
 from satfolio_server.settings import Settings
 
@@ -30,7 +31,9 @@ def open_scenario(arguments: Namespace) -> Scenario:
     for option in ("out", "report", "decisions"):  # Before the work, not after it.
         if (path := getattr(arguments, option, None)) and (path.is_dir() or not path.parent.is_dir()):
             raise InputError(f"--{option} needs a file in a folder that exists, not {path}")
-    scenario = with_classes(load_scenario(arguments.scenario, arguments.cutoff), arguments.classes, arguments.labels)
+    scenario, warnings = load_with_provenance(arguments.scenario, arguments.cutoff)
+    warn(warnings)
+    scenario = with_classes(scenario, arguments.classes, arguments.labels)
     return scenario.with_solvers(arguments.solvers) if arguments.solvers else scenario
 
 

@@ -34,6 +34,22 @@ def add_training_commands(commands: Any) -> None:
     add_json(evaluate)
 
 
+def add_bundle_file_commands(commands: Any) -> None:
+    a_bundle = "a bundle file, or `shipped`"
+    show = command(commands, "show", "describe a bundle")
+    show.add_argument("file", metavar="FILE", help=a_bundle)
+    add_json(show)
+    show.set_defaults(module="bundle_show")
+
+    compare = command(commands, "compare", "replay two bundles on recorded runs, and give the difference in PAR-2")
+    compare.add_argument("a", metavar="A", help=a_bundle)
+    compare.add_argument("b", metavar="B", help=a_bundle)
+    compare.add_argument("scenario", type=Path, metavar="SCENARIO", help="runs on formulas that neither was trained on")
+    compare.add_argument("--cutoff", type=checked(settings.seconds), metavar="S", help="of the runs in runtimes.csv")
+    add_json(compare)
+    compare.set_defaults(module="bundle_compare")
+
+
 def _add_solvers(parser: ArgumentParser) -> None:
     def names(text: str) -> list[str]:
         return list(dict.fromkeys(name.strip() for name in text.split(",")))

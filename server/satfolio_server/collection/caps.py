@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from satfolio_server.collection.journal import SOLVED, RunRecord
+from satfolio_server.collection.records import SOLVED, RunRecord
 from satfolio_server.solvers.catalog import Solver
 
 _TIMES_THE_BEST = 2

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from satfolio_models.tables.aslib_writer import write_aslib
 from satfolio_server.collection.caps import Caps
-from satfolio_server.collection.journal import CutoffRecord, GroupRecord, Journal, SolverRecord
+from satfolio_server.collection.journal import Journal
 from satfolio_server.collection.measuring import DisagreementError, Measurer
+from satfolio_server.collection.records import CutoffRecord, GroupRecord, SolverRecord
 from satfolio_server.collection.tabulation import tabulate
 from satfolio_server.engine.capacity import Capacity
 from satfolio_server.errors import InputError, UserError

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from satfolio_client.results import End
 from satfolio_server.collection.caps import Caps
-from satfolio_server.collection.journal import FeatureRecord, Journal, RunRecord
+from satfolio_server.collection.journal import Journal
+from satfolio_server.collection.records import FeatureRecord, RunRecord
 from satfolio_server.engine.endings import end_of
 from satfolio_server.engine.parsing import Parsed, parse
 from satfolio_server.engine.trace import Trace

@@ -1,10 +1,14 @@
 """Turns a journal into the tables that training reads."""
 
+from pathlib import Path
+
 import numpy as np
 
 from satfolio_models.basics import FeatureStep, SolverFacts
+from satfolio_models.tables.loading import load_scenario
 from satfolio_models.tables.scenario import FOLDS, RunStatus, Scenario, StepStatus
-from satfolio_server.collection.journal import SOLVED, Journal
+from satfolio_server.collection.journal import FILE_NAME, read_journal
+from satfolio_server.collection.records import SOLVED, Records
 
 _RUN_STATUS = {"time_up": RunStatus.TIMEOUT, "out_of_memory": RunStatus.MEMOUT, "gave_up": RunStatus.OTHER}
 _RUN_STATUS |= dict.fromkeys(SOLVED, RunStatus.OK)
@@ -12,7 +16,18 @@ _STEP_STATUS = {"finished": StepStatus.OK, "time_up": StepStatus.TIMEOUT, "out_o
 _STEP_STATUS |= dict.fromkeys(SOLVED, StepStatus.PRESOLVED)
 
 
-def tabulate(journal: Journal, name: str) -> Scenario:
+def load_with_provenance(folder: Path, cutoff: float | None) -> tuple[Scenario, list[str]]:
+    """Any scenario, with what only a journal knows: the formulas' digests, and warnings about the machines."""
+    scenario = load_scenario(folder, cutoff)
+    if not (folder / FILE_NAME).exists():
+        return scenario, []
+    journal = read_journal(folder / FILE_NAME)
+    digest_of = {name: digest for digest, name in journal.formulas.items()}
+    scenario.digests[:] = [digest_of.get(name, "") for name in scenario.instances]
+    return scenario, journal.machine_warnings()
+
+
+def tabulate(journal: Records, name: str) -> Scenario:
     assert journal.cutoff is not None
     digests = sorted(journal.formulas, key=journal.formulas.__getitem__)
     steps = tuple(FeatureStep(group.name, tuple(group.features)) for group in journal.groups.values())
@@ -20,6 +35,7 @@ def tabulate(journal: Journal, name: str) -> Scenario:
     scenario = Scenario.blank(
         name, journal.cutoff, [journal.formulas[d] for d in digests], solvers, steps, resumes=True
     )
+    scenario.digests[:] = digests
     scenario.folds[np.argsort(digests)] = 1 + np.arange(len(digests)) % FOLDS
     for row, digest in enumerate(digests):
         runs, measured = journal.runs(digest), journal.features[digest]
