@@ -22,14 +22,34 @@ def dimacs(clauses):
     return "\n".join([*lines, ""]).encode()
 
 
+def flat(clauses):
+    return np.array([literal for clause in clauses for literal in (*clause, 0)], "<i4").tobytes()
+
+
+def units(literals):
+    return [[literal] for literal in literals]
+
+
 @contextlib.contextmanager
-def stored(text, relaxed=False, limits=LIMITS):
-    """The memory file and shape that a worker would be given."""
+def holding(data=b""):
+    """An unsealed memory file."""
     file = memory_file.create()
     try:
-        yield file, read_dimacs(io.BufferedReader(io.BytesIO(text)), file, limits, relaxed)
+        memory_file.write_at(file, data, 0)
+        yield file
     finally:
         os.close(file)
+
+
+def contents(file):
+    return os.pread(file, os.fstat(file).st_size, 0)
+
+
+@contextlib.contextmanager
+def stored(text, relaxed=False, limits=LIMITS, assumptions=()):
+    """The memory file and shape that a worker would be given."""
+    with holding() as file:
+        yield file, read_dimacs(io.BufferedReader(io.BytesIO(text)), file, limits, relaxed, assumptions)
 
 
 def parse(text, **options):
@@ -54,6 +74,12 @@ def messy_formula(random, most_variables=9):
         [random.choice(numbers) * random.choice((-1, 1)) for _ in range(random.choice((1, 2, 2, 3, 3, 3, 3, 4, 6)))]
         for _ in range(random.randint(0, 6 * len(numbers)))
     ]
+
+
+def messy_assumptions(random, clauses):
+    """Some are repeated, contradictory, or of variables that occur nowhere else."""
+    numbers = [abs(literal) for clause in clauses for literal in clause] + random.sample(range(1, 60), 2)
+    return tuple(random.choice(numbers) * random.choice((-1, 1)) for _ in range(random.randint(0, 5)))
 
 
 def uniform_formula(random, variables, clauses, length=3):

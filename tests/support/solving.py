@@ -1,23 +1,48 @@
 """Runs a solver in the test's own process, which is quick enough for thousands of formulas."""
 
-from satfolio_client import Result, Status
+from pysat.solvers import Cadical195
+
 from satfolio_server.runtime.messages import Workbench
 from satfolio_server.solvers.catalog import EMBEDDED
 from satfolio_server.tasks.orders import Solve, Verdict
-from tests.support.formulas import dimacs, satisfies, stored
+from tests.support.formulas import dimacs, satisfies, stored, units
 
 SOLVERS = {solver.name: solver for solver in EMBEDDED}
 
 
-def verdict_of(solver, clauses):
+def assignment_in(bitmap, variables):
+    return [v if bitmap[(v - 1) // 8] >> (v - 1) % 8 & 1 else -v for v in variables]
+
+
+def assert_satisfied(clauses, bitmap):
+    assert satisfies(clauses, assignment_in(bitmap, {abs(literal) for clause in clauses for literal in clause}))
+
+
+def is_satisfiable(clauses):
+    """By python-sat's own route to another release of CaDiCaL."""
+    numbers = {}
+    with Cadical195() as solver:
+        for clause in clauses:
+            solver.add_clause([numbers.setdefault(abs(v), len(numbers) + 1) * (1 if v > 0 else -1) for v in clause])
+        return solver.solve()
+
+
+def assert_is_core(clauses, assumptions, core):
+    assert len(set(core)) == len(core) and set(core) <= set(assumptions)
+    assert not is_satisfiable(clauses + units(core))
+
+
+def answer_of(solver, clauses, assumptions=(), core=False):
     """An assignment is checked here once more, by the plain reference."""
-    with stored(dimacs(clauses)) as (file, shape), (bench := Workbench([file], 2**30)).cleanup:
-        answer = Solve(solver, shape).run(bench)
+    with stored(dimacs(clauses), assumptions=assumptions) as (file, shape), (bench := Workbench([file], 2**30)).cleanup:
+        answer = Solve(solver, shape, core).run(bench)
     if answer.verdict is Verdict.SAT:
-        assert satisfies(
-            clauses, Result(Status.SAT, variables=shape.declared_variables, bitmap=answer.bitmap).assignment
-        )
-    return answer.verdict
+        assert_satisfied([*clauses, *units(assumptions)], answer.bitmap)
+    return answer
+
+
+def verdict_of(solver, clauses):
+    return answer_of(solver, clauses).verdict
 
 
 def kissat_says(clauses):

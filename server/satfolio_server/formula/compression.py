@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from satfolio_server.errors import InputError, LimitError
-from satfolio_server.sizes import KIB, format_size
+from satfolio_server.formula.shape import Limits
+from satfolio_server.sizes import KIB, MIB, format_size
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -18,6 +19,7 @@ else:
     from backports import zstd
 
 BLOCK_BYTES = 256 * KIB  # A block and its literals stay in the processor's cache.
+_HARMLESS_BYTES = 128 * MIB  # So much is unpacked at any ratio.
 
 _FORMATS: list[tuple[str, tuple[bytes, ...], Callable[[Any], Any]]] = [
     ("gzip", (b"\x1f\x8b",), gzip.open),
@@ -28,17 +30,34 @@ _FORMATS: list[tuple[str, tuple[bytes, ...], Callable[[Any], Any]]] = [
 ]
 
 
-def unpacked_blocks(stream: io.BufferedReader, limit: int) -> Iterator[bytes]:
-    start = stream.peek(6)
+class _CountedStream:
+    """A pipe cannot tell how much has been read from it."""
+
+    def __init__(self, stream: io.BufferedReader) -> None:
+        self.consumed = 0
+        self._stream = stream
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        self.consumed += len(data)
+        return data
+
+
+def unpacked_blocks(stream: io.BufferedReader, limits: Limits) -> Iterator[bytes]:
+    start, counted = stream.peek(6), _CountedStream(stream)
     name, unpacked = next(
-        ((name, unpack(stream)) for name, marks, unpack in _FORMATS if start.startswith(marks)), ("input", stream)
+        ((name, unpack(counted)) for name, marks, unpack in _FORMATS if start.startswith(marks)), ("input", counted)
     )
     size = 0
     try:
         while block := unpacked.read(BLOCK_BYTES):
             size += len(block)
-            if size > limit:
-                raise LimitError(f"the formula unpacks to more than {format_size(limit)} (max-unpacked)")
+            if size > limits.unpacked_bytes:
+                raise LimitError(
+                    f"the formula unpacks to more than {format_size(limits.unpacked_bytes)} (max-unpacked)"
+                )
+            if size > max(_HARMLESS_BYTES, limits.expansion * counted.consumed):
+                raise LimitError(f"the {name} data unpacks to over {limits.expansion} times its size (max-expansion)")
             yield block
     except EOFError:
         raise InputError(f"the {name} data ends early: the file may be cut short") from None

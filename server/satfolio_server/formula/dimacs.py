@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -30,12 +30,14 @@ _OTHER_FORMATS = [
 ]
 
 
-def read_dimacs(stream: io.BufferedReader, target: int, limits: Limits, relaxed: bool) -> Shape:
+def read_dimacs(
+    stream: io.BufferedReader, target: int, limits: Limits, relaxed: bool, assumptions: Sequence[int] = ()
+) -> Shape:
     """Parse the stream into the memory file `target`."""
     reader = _Reader(FormulaBuilder(target, limits), limits)
-    for text in _cut_between_words(unpacked_blocks(stream, limits.unpacked_bytes)):
+    for text in _cut_between_words(unpacked_blocks(stream, limits)):
         reader.read(text)
-    return reader.finish(relaxed)
+    return reader.finish(relaxed, assumptions)
 
 
 def _cut_between_words(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -92,7 +94,7 @@ class _Reader:
             causes = (cause for pattern, cause in _OTHER_FORMATS if pattern.match(words))
             raise InputError(f"line {line}: " + next(causes, f"expected a literal, but found {found!a}"))
 
-    def finish(self, relaxed: bool) -> Shape:
+    def finish(self, relaxed: bool, assumptions: Sequence[int]) -> Shape:
         builder = self._builder
         clauses = builder.clauses + builder.clause_is_open
         if not self._header and not clauses:
@@ -110,4 +112,4 @@ class _Reader:
         if builder.highest_variable > stated_variables:
             highest = builder.highest_variable
             warnings.append(f"the header says {stated_variables} variables, but there are {highest}")
-        return builder.finish(stated_variables, warnings)
+        return builder.finish(stated_variables, warnings, assumptions)

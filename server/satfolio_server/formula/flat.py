@@ -1,6 +1,7 @@
 """Reads a formula sent as little-endian int32 literals, each clause ended by 0."""
 
 import io
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from satfolio_server.formula.compression import BLOCK_BYTES
 from satfolio_server.formula.shape import Limits, Shape
 
 
-def read_literals(stream: io.BufferedReader, target: int, limits: Limits, declared_variables: int) -> Shape:
+def read_literals(
+    stream: io.BufferedReader, target: int, limits: Limits, declared_variables: int, assumptions: Sequence[int] = ()
+) -> Shape:
     check_variable(declared_variables, limits)
     builder = FormulaBuilder(target, limits)
     while block := stream.read(BLOCK_BYTES):
@@ -19,4 +22,4 @@ def read_literals(stream: io.BufferedReader, target: int, limits: Limits, declar
         builder.append(np.frombuffer(block, "<i4").astype(np.int32))
     if builder.clause_is_open:
         raise InputError("the last clause does not end with 0: the literals may be cut short")
-    return builder.finish(declared_variables, [])
+    return builder.finish(declared_variables, [], assumptions)

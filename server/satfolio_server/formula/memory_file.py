@@ -17,5 +17,9 @@ def write_at(descriptor: int, data: bytes | memoryview, offset: int) -> None:
         written += os.pwrite(descriptor, view.cast("B")[written:], offset + written)
 
 
+def is_sealed(descriptor: int) -> bool:
+    return bool(fcntl.fcntl(descriptor, fcntl.F_GET_SEALS) & fcntl.F_SEAL_WRITE)
+
+
 def seal(descriptor: int) -> None:
     fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, _ALL_SEALS)

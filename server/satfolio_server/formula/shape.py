@@ -16,6 +16,8 @@ class Source:
     encoding: Encoding = Encoding.DIMACS
     relaxed: bool = False
     declared_variables: int = 0
+    assumptions: tuple[int, ...] = ()
+    """Literals, none of them 0, that become the last unit clauses."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Limits:
     variables: int
     unpacked_bytes: int
     stored_bytes: int
+    expansion: int = 200
+    """Unpacked bytes for each compressed one, once there are many."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Shape:
     length: int
     has_empty_clause: bool
     warnings: tuple[str, ...] = ()
+    assumed: int = 0
+    """So many of the last clauses are assumed units."""
 
     @property
     def stored_bytes(self) -> int:

@@ -1,4 +1,4 @@
-"""Writes clauses as DIMACS text."""
+"""Writes clauses as DIMACS text, and the steps of a proof likewise."""
 
 from collections.abc import Iterator
 
@@ -6,14 +6,21 @@ import numpy as np
 
 from satfolio_server.kernels import Array, kernel
 
+DELETION = -(2**31)
+"""This word, which is no literal, is written as the `d` of DRAT."""
+
 _BLOCK = 1 << 16
 _LONGEST_WORD = len("-2147483647 ")
-_SPACE, _LINE_FEED, _MINUS, _ZERO = b" \n-0"
+_SPACE, _LINE_FEED, _MINUS, _ZERO, _LOWER_D = b" \n-0d"
 
 
 def dimacs_blocks(literals: Array, variables: int) -> Iterator[bytes]:
     """`literals` is a read-only int32 array of clauses, each ended by 0."""
     yield f"p cnf {variables} {len(literals) - np.count_nonzero(literals)}\n".encode()
+    yield from text_blocks(literals)
+
+
+def text_blocks(literals: Array) -> Iterator[bytes]:
     text = np.empty(min(_BLOCK, len(literals)) * _LONGEST_WORD, np.uint8)
     for start in range(0, len(literals), _BLOCK):
         yield text[_spell_backwards(literals[start : start + _BLOCK], text) :].tobytes()
@@ -27,6 +34,10 @@ def _spell_backwards(literals: Array, text: Array) -> int:
         literal = literals[position]
         start -= 1
         text[start] = _SPACE if literal else _LINE_FEED
+        if literal == DELETION:
+            start -= 1
+            text[start] = _LOWER_D
+            continue
         rest = abs(literal)
         while True:
             start -= 1

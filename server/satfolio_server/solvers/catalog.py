@@ -27,6 +27,10 @@ class Embedded:
     options: Mapping[str, int] = field(default_factory=dict)
     package: str = ""
     """The distribution whose version stands for `release`, if the solver is not pinned."""
+    gives_cores: bool = False
+    """Whether it solves under `Formula.assumptions`."""
+    proves: bool = False
+    """Whether `load` takes a `ProofLog` as its fourth argument."""
 
     def version(self) -> str:
         return importlib.metadata.version(self.package) if self.package else self.release
@@ -41,6 +45,8 @@ class External:
     complete: bool = True
     release: str = ""
     summary: str = "External program"
+    gives_cores = False
+    proves = False
 
     @property
     def finds_only(self) -> str:
@@ -59,7 +65,11 @@ Solver = Embedded | External
 
 
 def _kissat(name: str, summary: str, **options: int) -> Embedded:
-    return Embedded(name, "kissat", "4.0.4", summary, options=options)
+    return Embedded(name, "kissat", "4.0.4", summary, options=options, proves=True)
+
+
+def _cadical(name: str, summary: str, **options: int) -> Embedded:
+    return Embedded(name, "cadical", "3.0.0", summary, options=options, gives_cores=True, proves=True)
 
 
 def _local_search(name: str, release: str, summary: str) -> Embedded:
@@ -71,11 +81,13 @@ EMBEDDED = (
     _kissat("kissat-sat", "Kissat's preset for satisfiable formulas", target=2, restartint=50),
     _kissat("kissat-unsat", "Kissat's preset for unsatisfiable formulas", stable=0),
     _kissat("kissat-light", "Kissat without pre- and inprocessing", preprocess=0, simplify=0),
-    Embedded("cadical", "cadical", "3.0.0", "CDCL with inprocessing", options={"factor": 0}),
-    Embedded("cadical-factor", "cadical", "3.0.0", "CaDiCaL with bounded variable addition", options={"factor": 1}),
-    Embedded("glucose", "glucose", "4.2.1", "Plain CDCL; quick to start"),
-    Embedded("cryptominisat", "cryptominisat", "", "CDCL with Gaussian elimination", package="pycryptosat"),
-    Embedded("lookahead", "lookahead", "1", "Look-ahead DPLL; refutes random formulas"),
+    _cadical("cadical", "CDCL with inprocessing", factor=0),
+    _cadical("cadical-factor", "CaDiCaL with bounded variable addition", factor=1),
+    Embedded("glucose", "glucose", "4.2.1", "Plain CDCL; quick to start", gives_cores=True, proves=True),
+    Embedded(
+        "cryptominisat", "cryptominisat", "", "CDCL with Gaussian elimination", package="pycryptosat", gives_cores=True
+    ),
+    Embedded("lookahead", "lookahead", "1", "Look-ahead DPLL; refutes random formulas", proves=True),
     Embedded(
         "counting", "counting", "1", "Refutes by counting, as for pigeonholes", complete=False, finds_only="unsat"
     ),

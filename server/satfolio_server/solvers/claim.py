@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 from satfolio_server.kernels import Array
 from satfolio_server.runtime.failure import Failure
@@ -12,7 +13,14 @@ class NoValues(enum.Enum):
     GAVE_UP = enum.auto()
 
 
-Claim = Array | NoValues | Failure
+@dataclass(frozen=True)
+class Core:
+    """The clauses are unsatisfiable with these of the formula's assumptions."""
+
+    literals: list[int]
+
+
+Claim = Array | NoValues | Core | Failure
 """An array holds each variable's value, from variable 1 on. It is checked before anyone believes it."""
 
 Search = Callable[[], Claim]

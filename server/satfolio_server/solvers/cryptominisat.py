@@ -5,18 +5,23 @@ import pycryptosat
 
 from satfolio_server.formula.stored import Formula
 from satfolio_server.runtime.messages import Workbench
-from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
+from satfolio_server.solvers.claim import Claim, Core, NoValues, Options, Search
 
 
 def load(formula: Formula, options: Options, bench: Workbench) -> Search:
     solver = pycryptosat.Solver()
     bench.cleanup.callback(lambda: solver)  # Keeps it from being freed before the reply.
-    solver.add_clauses(formula.literals)
+    if formula.shape.clauses:
+        solver.add_clauses(formula.literals)
+    if (highest := formula.shape.variables) > solver.nb_vars():
+        solver.add_clause([highest, -highest])  # Only variables that it knows can be assumed.
 
     def search() -> Claim:
-        satisfiable, values = solver.solve()
+        satisfiable, values = solver.solve(formula.assumptions)
         if satisfiable is None:
             return NoValues.GAVE_UP
-        return np.array(values[1:], np.bool_) if satisfiable else NoValues.UNSATISFIABLE
+        if satisfiable:
+            return np.array(values[1:], np.bool_)
+        return Core([-literal for literal in solver.get_conflict()])
 
     return search

@@ -13,13 +13,15 @@ from satfolio_server.formula import memory_file
 from satfolio_server.formula.shape import Limits, Shape, Source
 from satfolio_server.runtime import launcher
 from satfolio_server.runtime.messages import Workbench
-from satfolio_server.sizes import GIB
+from satfolio_server.sizes import GIB, KIB
 from satfolio_server.solvers.catalog import EMBEDDED
-from satfolio_server.tasks.orders import Measure, Parse, Solve
+from satfolio_server.tasks.orders import Measure, Parse, Prove, Query, Solve
 
 # Satisfiable, with a unit clause and a gap in its numbers, so that checking, simplifying and renumbering run.
 # A solver whose kernels it does not all reach lists further samples in its module's WARM_UP.
 _SAMPLE = b"1 2 -4 0 -1 2 0 -2 4 0 -4 -1 0 5 0"
+_REFUTABLE = b"1 2 0 1 -2 0 -1 2 0 -1 -2 0"
+_LIMITS = Limits(GIB, GIB, GIB)
 
 
 def warm_up() -> None:
@@ -36,16 +38,25 @@ def warm_up() -> None:
             for sample in (_SAMPLE, *getattr(module, "WARM_UP", ())):
                 with _parsed(sample) as (shape, bench):
                     Solve(solver, shape).run(bench)
+        with _parsed(_REFUTABLE) as (shape, bench):
+            Query(shape.length, (1,), _LIMITS).run(bench)
+            bench.files = [*bench.files, _new_file(bench), _new_file(bench)]
+            Prove(next(solver for solver in EMBEDDED if solver.proves), shape, KIB).run(bench)
 
 
 @contextlib.contextmanager
 def _parsed(text: bytes) -> Iterator[tuple[Shape, Workbench]]:
-    upload, target = memory_file.create(), memory_file.create()
-    with (bench := Workbench([target], GIB)).cleanup:
-        bench.cleanup.callback(os.close, upload)
-        bench.cleanup.callback(os.close, target)
+    with (bench := Workbench([], GIB)).cleanup:
+        upload, target = _new_file(bench), _new_file(bench)
+        bench.files = [target]
         memory_file.write_at(upload, text, 0)
-        yield Parse(Source(), Limits(GIB, GIB, GIB)).run(Workbench([upload, target], GIB)), bench
+        yield Parse(Source(), _LIMITS).run(Workbench([upload, target], GIB)), bench
+
+
+def _new_file(bench: Workbench) -> int:
+    file = memory_file.create()
+    bench.cleanup.callback(os.close, file)
+    return file
 
 
 @contextlib.contextmanager

@@ -14,6 +14,8 @@ class Verdict(enum.Enum):
     UNSAT = enum.auto()
     GAVE_UP = enum.auto()
     WRONG_ASSIGNMENT = enum.auto()
+    PROOF_TOO_LARGE = enum.auto()
+    """The solver found the formula unsatisfiable, but its proof is past the bound."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class Answer:
     verdict: Verdict
     bitmap: bytes = b""
     """With SAT, the checked assignment: bit v - 1 is variable v as it was sent."""
+    core: tuple[int, ...] = ()
+    """With UNSAT, if asked for: assumptions, as sent, that suffice for it. Empty only if the clauses alone do."""
+    variables: int = 0
+    """From `Query`: the highest variable so far."""
+    proof_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,16 +39,18 @@ class Measured:
 
 @dataclass(frozen=True)
 class Parse:
-    """Files: the input, and an empty memory file for the formula."""
+    """Files: the input, and a memory file for the formula. It can be run again, unless the input is a pipe."""
 
     source: Source
     limits: Limits
+    start: int = 0
+    """Where a seekable input begins."""
     spawns = False
 
     def run(self, bench: Workbench) -> Shape:
         from satfolio_server.tasks import work
 
-        return work.parse(self.source, self.limits, bench)
+        return work.parse(self.source, self.limits, self.start, bench)
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,8 @@ class Solve:
 
     solver: Solver
     shape: Shape
+    core: bool = False
+    """Ignored unless the solver gives cores."""
 
     @property
     def spawns(self) -> bool:
@@ -58,7 +69,42 @@ class Solve:
     def run(self, bench: Workbench) -> Answer | Failure:
         from satfolio_server.tasks import work
 
-        return work.solve(self.solver, self.shape, bench)
+        return work.solve(self.solver, self.shape, self.core, bench)
+
+
+@dataclass(frozen=True)
+class Prove:
+    """Files: the formula, a scratch memory file, and a memory file for the text DRAT proof. It can be run again."""
+
+    solver: Solver
+    """One that proves."""
+    shape: Shape
+    most_bytes: int
+    """Of each of the two files. The solver's memory is less by both."""
+    core: bool = False
+    spawns = False
+
+    def run(self, bench: Workbench) -> Answer | Failure:
+        from satfolio_server.tasks import proving
+
+        return proving.prove(self.solver, self.shape, self.most_bytes, self.core, bench)
+
+
+@dataclass(frozen=True)
+class Query:
+    """Files: a session's clauses so far, as int32 literals in its own numbers. The solver stays in `bench.kept`."""
+
+    words: int
+    """So many of the file's count. They are whole clauses, and begin with those of each query that was answered."""
+    assumptions: tuple[int, ...]
+    limits: Limits
+    declared_variables: int = 0
+    spawns = False
+
+    def run(self, bench: Workbench) -> Answer:
+        from satfolio_server.tasks import incremental
+
+        return incremental.answer(self, bench)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
-"""Parsing, solving and measuring, inside a worker. Every claim of SAT passes through `_judge`."""
+"""Parsing, solving and measuring, inside a worker. Every claim of SAT passes through `judge`."""
 
 import importlib
+import os
 import pkgutil
+from dataclasses import replace
 
 import numpy as np
 
 from satfolio_server.features.catalog import GROUPS
 from satfolio_server.features.probe import Probe
+from satfolio_server.formula import memory_file
 from satfolio_server.formula.assignment import checked_bitmap
 from satfolio_server.formula.dimacs import read_dimacs
 from satfolio_server.formula.flat import read_literals
@@ -17,45 +20,63 @@ from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.messages import Workbench
 from satfolio_server.solvers import external
 from satfolio_server.solvers.catalog import External, Solver
-from satfolio_server.solvers.claim import NoValues
+from satfolio_server.solvers.claim import Core, NoValues
+from satfolio_server.solvers.proof_log import ProofLog
 from satfolio_server.tasks.orders import Answer, Measured, Verdict
 
 
-def parse(source: Source, limits: Limits, bench: Workbench) -> Shape:
+def parse(source: Source, limits: Limits, start: int, bench: Workbench) -> Shape:
     upload, target = bench.files
+    if memory_file.is_sealed(target):  # An earlier run lacked only its reply, so this one is just for the shape.
+        target = memory_file.create()
+        bench.cleanup.callback(os.close, target)
+    os.ftruncate(target, 0)
+    limits = replace(limits, stored_bytes=min(limits.stored_bytes, bench.memory_limit))
     with open(upload, "rb", closefd=False) as stream:
+        if stream.seekable():
+            stream.seek(start)
         if source.encoding is Encoding.LITERALS:
-            return read_literals(stream, target, limits, source.declared_variables)
-        return read_dimacs(stream, target, limits, source.relaxed)
+            return read_literals(stream, target, limits, source.declared_variables, source.assumptions)
+        return read_dimacs(stream, target, limits, source.relaxed, source.assumptions)
 
 
-def solve(solver: Solver, shape: Shape, bench: Workbench) -> Answer | Failure:
+def solve(
+    solver: Solver, shape: Shape, core: bool, bench: Workbench, proof: ProofLog | None = None
+) -> Answer | Failure:
     formula = map_formula(bench.files[0], shape)
     # Several solvers mishandle these two, so none is asked.
     if shape.has_empty_clause:
         return Answer(Verdict.UNSAT)
     if not shape.clauses:
-        return _judge(formula, np.zeros(0, np.bool_))
+        return judge(formula, np.zeros(0, np.bool_))
     if isinstance(solver, External):
         search = external.load(formula, solver, bench)
     else:
         module = importlib.import_module(f"satfolio_server.solvers.{solver.module}")
-        search = module.load(formula, solver.options, bench)
+        given = formula.assuming() if core and solver.gives_cores else formula
+        search = (
+            module.load(given, solver.options, bench, proof) if proof else module.load(given, solver.options, bench)
+        )
     bench.report_loaded()
     claim = search()
-    return claim if isinstance(claim, Failure) else _judge(formula, claim)
+    return claim if isinstance(claim, Failure) else judge(formula, claim)
 
 
 def measure(group: str, shape: Shape, bench: Workbench) -> Measured:
     formula = map_formula(bench.files[0], shape)
     values = pkgutil.resolve_name(f"satfolio_server.features.{GROUPS[group].function}")(formula)
     probe = values if isinstance(values, Probe) else Probe(values)
-    answer = _judge(formula, probe.claim)
+    answer = judge(formula, probe.claim)
     is_answer = answer.verdict in (Verdict.SAT, Verdict.UNSAT)
     return Measured([float(value) for value in probe.values], answer if is_answer else None)
 
 
-def _judge(formula: Formula, claim: Array | NoValues) -> Answer:
+def judge(formula: Formula, claim: Array | NoValues | Core) -> Answer:
+    if isinstance(claim, Core):
+        signed = (
+            int(formula.sent_numbers[abs(literal) - 1]) * (1 if literal > 0 else -1) for literal in claim.literals
+        )
+        return Answer(Verdict.UNSAT, core=tuple(dict.fromkeys(signed)))
     if isinstance(claim, NoValues):
         return Answer(Verdict.UNSAT if claim is NoValues.UNSATISFIABLE else Verdict.GAVE_UP)
     bitmap = checked_bitmap(formula, claim)

@@ -29,6 +29,7 @@ from satfolio_server.solvers.lookahead.branching import (
     new_census,
     weigh,
 )
+from satfolio_server.solvers.lookahead.refutation import Tree, branch, new_tree, refute_upwards
 
 _MOST_VARIABLES = 200
 _MOST_CLAUSES = 1 << 15
@@ -46,6 +47,8 @@ class Frontier(NamedTuple):
     """By position in `nodes`: the literal to try first, or `_FAILED`."""
     solved: Array
     """One block: the lanes that satisfy the formula."""
+    tree_nodes: Array
+    """For a proof, by position in `stack`. The last 256 are scratch space."""
 
 
 def suits(index: ClauseIndex) -> bool:
@@ -54,14 +57,16 @@ def suits(index: ClauseIndex) -> bool:
     return bool(is_small and lengths.max() <= LONGEST and lengths.mean() > 3.5)
 
 
-def solve(index: ClauseIndex) -> Array | None:
+def solve(index: ClauseIndex, proof_stream: int = 0) -> Array | None:
     """Values that satisfy the formula, if there are any."""
     batch, codes = new_batch(index), len(index.occurrence_starts) - 1
     nodes = batch.true_in.reshape(-1, BITS)
     stack = np.zeros((len(nodes), BITS * (codes + 2)), np.uint64)
     stack[codes // 64, 0] = 1 << (codes + 1) % 64  # The root knows only that the padding is false.
-    frontier = Frontier(stack, nodes, np.zeros(BITS, np.int64), new_blocks(1))
-    if not _search(index, batch, new_census(index), frontier, int(np.diff(index.clause_starts).max())):
+    tree = new_tree(proof_stream, stack.shape[1])  # At each depth, only the children of one batch are needed.
+    tree_nodes = np.zeros(len(tree.nodes) + BITS, np.uint32)
+    frontier = Frontier(stack, nodes, np.zeros(BITS, np.int64), new_blocks(1), tree_nodes)
+    if not _search(index, batch, new_census(index), frontier, int(np.diff(index.clause_starts).max()), tree):
         return None
     word = int(frontier.solved.argmax())
     lane = np.uint64(1 << int(frontier.solved[0, word]).bit_length() - 1)
@@ -69,7 +74,7 @@ def solve(index: ClauseIndex) -> Array | None:
 
 
 @kernel
-def _search(index: ClauseIndex, batch: Batch, census: Census, frontier: Frontier, width: int) -> bool:
+def _search(index: ClauseIndex, batch: Batch, census: Census, frontier: Frontier, width: int, tree: Tree) -> bool:
     """The stack stays sorted by depth, with the children of at most one batch at each."""
     size, count = 1, 0
     while size:
@@ -89,7 +94,10 @@ def _search(index: ClauseIndex, batch: Batch, census: Census, frontier: Frontier
             return True
         weigh(batch, census, count, ~failed)
         choose(batch, census, ~failed)
-        size = _put_back(batch, census, frontier, size, taken)
+        _list_decisions(census, frontier.decisions)
+        if tree.stream:
+            _record(tree, frontier, size, taken)
+        size = _put_back(batch, frontier, size, taken)
     return False
 
 
@@ -122,9 +130,23 @@ def _list_decisions(census: Census, decisions: Array) -> None:
 
 
 @helper
-def _put_back(batch: Batch, census: Census, frontier: Frontier, size: int, taken: int) -> int:
+def _record(tree: Tree, frontier: Frontier, size: int, taken: int) -> None:
+    """Do in the tree what `_put_back` does on the stack."""
+    nodes, scratch = frontier.tree_nodes, len(frontier.tree_nodes) - BITS
+    for position in range(taken):
+        nodes[scratch + position] = nodes[size + position]
+    for position in range(taken):
+        node, code = np.int64(nodes[scratch + position]), frontier.decisions[position]
+        if code == _FAILED:
+            refute_upwards(tree, node)
+        else:
+            nodes[size], nodes[size + 1] = branch(tree, node, code ^ 1), branch(tree, node, code)
+            size += 2
+
+
+@helper
+def _put_back(batch: Batch, frontier: Frontier, size: int, taken: int) -> int:
     """Push the children of the nodes that have not failed, in order. Returns the new size of the stack."""
-    _list_decisions(census, frontier.decisions)
     transpose(batch.true_in)
     for position in range(taken):
         code = frontier.decisions[position]

@@ -1,5 +1,7 @@
 """The search for any formula: negate failed literals, then split where both branches shorten most clauses."""
 
+from typing import Any
+
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
@@ -15,6 +17,7 @@ from satfolio_server.solvers.lookahead.probes import (
     preselect,
     start_lanes,
 )
+from satfolio_server.solvers.lookahead.refutation import ROOT, Tree, branch, new_tree, refute
 from satfolio_server.solvers.lookahead.residue import OPEN, Residue, collect, new_residue, weigh
 
 # What `_examine` returns in place of a literal.
@@ -24,41 +27,46 @@ _CONFLICT, _SATISFIED = -1, -2
 _PATIENCE = 4
 
 
-def solve(index: ClauseIndex) -> Array | None:
+def solve(index: ClauseIndex, proof_stream: int = 0) -> Array | None:
     """Values that satisfy a formula without units, if there are any."""
     trail = new_trail(index)
     variables = len(trail.codes)
-    found = _search(index, trail, new_residue(index), new_probes(variables), np.zeros((variables, 3), np.int64))
+    tree = new_tree(proof_stream, variables + 1)  # Each node but the root has a variable of the trail to itself.
+    found = _search(index, trail, new_residue(index), new_probes(variables), np.zeros((variables, 3), np.int64), tree)
     return trail.is_true[0::2] if found else None
 
 
 @kernel
-def _search(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes, path: Array) -> bool:
+def _search(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes, path: Array, tree: Tree) -> bool:
     """`path` holds each decision and the sizes to go back to. A refuted decision's negation counts as implied."""
-    depth = 0
+    depth, node = 0, ROOT
     while True:
-        code = _examine(index, trail, residue, probes)
+        code = _examine(index, trail, residue, probes, tree, node)
         if code == _SATISFIED:
             return True
         if code != _CONFLICT:
             path[depth, 0], path[depth, 1], path[depth, 2] = code, trail.counters[SIZE], residue.sizes[OPEN]
             depth += 1
+            if tree.stream:
+                node = branch(tree, node, code)
         while code == _CONFLICT or not assume(index, trail, code):
             if not depth:
                 return False
+            if tree.stream:
+                node = refute(tree, node)
             depth -= 1
             undo(index, trail, path[depth, 1])
             code, residue.sizes[OPEN] = path[depth, 0] ^ 1, path[depth, 2]
 
 
 @helper
-def _examine(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes) -> int:
+def _examine(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes, tree: Tree, node: Any) -> int:
     """Simplify the node, and return the literal to try first."""
     collect(index, trail, residue)
     if not residue.sizes[OPEN]:
         return _SATISFIED
     lanes, assigned = preselect(residue, probes), trail.counters[SIZE]
-    if not _probe(index, trail, residue, probes, lanes):
+    if not _probe(index, trail, residue, probes, lanes, tree, node):
         return _CONFLICT
     if trail.counters[SIZE] > assigned:
         collect(index, trail, residue)
@@ -68,14 +76,16 @@ def _examine(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes)
 
 
 @helper
-def _probe(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes, lanes: int) -> bool:
+def _probe(
+    index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes, lanes: int, tree: Tree, node: Any
+) -> bool:
     """Look further until failures dry up. What they imply holds in all lanes. False on a conflict."""
     start_lanes(probes, lanes)
     patience = _PATIENCE
     while patience:
         look_further(residue, probes)
         assigned = trail.counters[SIZE]
-        if not _negate_failed(index, trail, probes):
+        if not _negate_failed(index, trail, probes, tree, node):
             return False
         for code in trail.codes[assigned : trail.counters[SIZE]]:
             write(probes.true_in, code, ~no_bits())
@@ -84,12 +94,14 @@ def _probe(index: ClauseIndex, trail: Trail, residue: Residue, probes: Probes, l
 
 
 @helper
-def _negate_failed(index: ClauseIndex, trail: Trail, probes: Probes) -> bool:
+def _negate_failed(index: ClauseIndex, trail: Trail, probes: Probes, tree: Tree, node: Any) -> bool:
     for word in range(WORDS):
         bits = probes.failed[LATELY, word]
         while bits:
             code = probes.codes[64 * word + lowest_bit(bits)]
             bits &= bits - np.uint64(1)
+            if tree.stream and is_free(trail, code):
+                refute(tree, branch(tree, node, code))
             if trail.is_true[code] or (is_free(trail, code) and not assume(index, trail, code ^ 1)):
                 return False
     return True

@@ -1,0 +1,46 @@
+"""A session's solver: one CaDiCaL that stays warm in its worker, and takes only the clauses that are new."""
+
+import contextlib
+import weakref
+from dataclasses import replace
+
+from satfolio_server.formula.growing import GrowingFormula
+from satfolio_server.formula.stored import Formula
+from satfolio_server.runtime.messages import Workbench
+from satfolio_server.solvers.cadical import Cadical
+from satfolio_server.tasks.orders import Answer, Query
+from satfolio_server.tasks.work import judge
+
+_OPTIONS = {"factor": 0}
+
+
+def answer(query: Query, bench: Workbench) -> Answer:
+    if __name__ not in bench.kept:
+        bench.kept[__name__] = _WarmSolver()
+    solver: _WarmSolver = bench.kept[__name__]
+    return solver.answer(query, bench)
+
+
+class _WarmSolver:
+    def __init__(self) -> None:
+        self._formula = GrowingFormula()
+        self._cadical: Cadical | None = None
+        self._loaded = 0
+
+    def answer(self, query: Query, bench: Workbench) -> Answer:
+        formula = self._formula.catch_up(
+            bench.files[0], query.words, query.assumptions, query.declared_variables, query.limits
+        )
+        given = formula.assuming()
+        claim = self._loaded_with(given).search_assuming(given.assumptions)
+        return replace(judge(formula, claim), variables=formula.shape.declared_variables)
+
+    def _loaded_with(self, formula: Formula) -> Cadical:
+        if self._cadical:
+            self._cadical.add(formula.literals[self._loaded :], formula.shape.variables)
+        else:
+            cleanup = contextlib.ExitStack()
+            weakref.finalize(self, cleanup.close)
+            self._cadical = Cadical(formula, _OPTIONS, cleanup)
+        self._loaded = formula.shape.length
+        return self._cadical

@@ -1,0 +1,156 @@
+import os
+import resource
+from random import Random
+
+import dratify
+import pytest
+
+from satfolio_server.formula import drat
+from satfolio_server.runtime.messages import Workbench
+from satfolio_server.solvers.catalog import EMBEDDED
+from satfolio_server.tasks.orders import Answer, Prove, Verdict
+from tests.server.solvers.crafted import pigeonhole
+from tests.support.formulas import (
+    contents,
+    dimacs,
+    holding,
+    messy_assumptions,
+    messy_formula,
+    parse,
+    stored,
+    uniform_formula,
+    units,
+)
+from tests.support.solving import SOLVERS, assert_is_core, assert_satisfied, is_satisfiable
+
+EACH_SOLVER = pytest.mark.parametrize("solver", [s for s in EMBEDDED if s.proves], ids=lambda solver: solver.name)
+EACH_KIND = pytest.mark.parametrize(
+    "solver", [SOLVERS[name] for name in ("kissat", "cadical", "glucose", "lookahead")], ids=lambda solver: solver.name
+)
+
+
+def prove(solver, clauses, assumptions=(), core=False, most_bytes=2**26, report_loaded=lambda: None):
+    with (
+        stored(dimacs(clauses), assumptions=assumptions) as (file, shape),
+        holding(b"left by an earlier run") as scratch,
+        holding(b"likewise") as target,
+        (bench := Workbench([file, scratch, target], 2**30, report_loaded)).cleanup,
+    ):
+        answer = Prove(solver, shape, most_bytes, core).run(bench)
+        assert (os.fstat(scratch).st_size, os.fstat(target).st_size) == (0, answer.proof_bytes)
+        return answer, contents(target).decode()
+
+
+def is_proof(clauses, proof):
+    return dratify.check_proof(dratify.parse_dimacs(dimacs(clauses).decode()), proof).ok
+
+
+def assert_right(solver, clauses, assumptions=(), core=False):
+    """Returns the proof, if the formula is unsatisfiable."""
+    (answer, proof), whole = prove(solver, clauses, assumptions, core), clauses + units(assumptions)
+    if answer.verdict is Verdict.SAT:
+        assert_satisfied(whole, answer.bitmap)
+        return None
+    lines = proof.splitlines()
+    assert answer.verdict is Verdict.UNSAT and proof.endswith("0\n") and lines.index("0") == len(lines) - 1
+    assert is_proof(whole, proof), (clauses, assumptions)
+    if core and solver.gives_cores:
+        assert_is_core(clauses, assumptions, answer.core)
+    return proof
+
+
+def spread_out(clauses):
+    return [[7 * literal for literal in clause] for clause in clauses]
+
+
+def roughened(random, clauses):
+    """With gaps between numbers, repeated literals and clauses, and tautologies."""
+    clauses = [clause + clause[:1] if random.random() < 0.1 else clause for clause in spread_out(clauses)]
+    return [[3, -3], *clauses, *clauses[:9], [7, 14, -7]]
+
+
+@EACH_SOLVER
+def test_messy_formulas(solver):
+    random = Random(1)
+    formulas = [[], [[]], [[1], []], [[5], [-5]], [[2, -2]], *(messy_formula(random) for _ in range(100))]
+    proofs = [assert_right(solver, c, messy_assumptions(random, c), core=random.random() < 0.5) for c in formulas]
+    assert None in proofs and "0\n" in proofs
+
+
+@EACH_SOLVER
+@pytest.mark.parametrize("core", [False, True])
+def test_searches_under_assumptions(solver, core):
+    random = Random(2)
+    formulas = [roughened(random, uniform_formula(random, 70, 290)) for _ in range(8)]
+    proofs = [assert_right(solver, clauses, (7, -21, 900, 7), core) for clauses in formulas]
+    assert max(len(proof or "") for proof in proofs) > 100
+
+
+@EACH_KIND
+def test_a_search_long_enough_to_simplify_and_forget(solver):
+    assert "\nd " in assert_right(solver, spread_out(uniform_formula(Random(3), 165, 760)))
+
+
+@pytest.mark.parametrize(
+    ("length", "variables", "ratio"), [(2, 200, 2), (4, 36, 11), (5, 24, 23), (7, 14, 95), (8, 10, 200)]
+)
+def test_both_look_ahead_searches(length, variables, ratio):
+    random = Random(length)
+    formulas = [roughened(random, uniform_formula(random, variables, ratio * variables, length)) for _ in range(2)]
+    proofs = [assert_right(SOLVERS["lookahead"], clauses) for clauses in formulas]
+    assert max(len(proof or "") for proof in proofs) > 2
+
+
+@pytest.mark.parametrize("name", ["cadical-factor", "kissat"])
+def test_new_variables_come_after_the_declared_ones(name):
+    clauses = spread_out(pigeonhole(8, 7))
+    proof = assert_right(SOLVERS[name], clauses, (500,), core=True)
+    known = {abs(literal) for clause in clauses for literal in clause} | {0, 500}
+    assert min({abs(int(word)) for word in proof.split() if word != "d"} - known) == 501
+
+
+@EACH_KIND
+def test_damaged_proofs_fail(solver):
+    clauses = uniform_formula(Random(4), 80, 380)
+    lines = assert_right(solver, clauses).splitlines(keepends=True)
+    half = len(lines) // 2
+    for damaged in (lines[:-1], lines[half:], [*lines[:half], "0\n"], ["1 0\n", "-1 0\n", *lines]):
+        assert not is_proof(clauses, "".join(damaged))
+    assert is_satisfiable(clauses[:250]) and not is_proof(clauses[:250], "".join(lines))
+
+
+@EACH_KIND
+def test_the_bound_is_exact_and_spares_assignments(solver):
+    clauses = uniform_formula(Random(4), 80, 380)
+    answer, proof = prove(solver, clauses)
+    assert prove(solver, clauses, most_bytes=len(proof)) == (answer, proof)
+    for most_bytes in (len(proof) - 1, 10):
+        assert prove(solver, clauses, most_bytes=most_bytes) == (Answer(Verdict.PROOF_TOO_LARGE), "")
+    assert prove(solver, uniform_formula(Random(5), 150, 600), most_bytes=10)[0].verdict is Verdict.SAT
+
+
+def test_the_files_count_against_the_solvers_memory():
+    before, seen = resource.getrlimit(resource.RLIMIT_DATA), []
+    resource.setrlimit(resource.RLIMIT_DATA, (2**40, before[1]))
+    try:
+        prove(SOLVERS["cadical"], [[1]], report_loaded=lambda: seen.append(resource.getrlimit(resource.RLIMIT_DATA)[0]))
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
+    assert seen == [2**40 - 2 * 2**26]
+
+
+def transcribed(binary):
+    with holding(binary) as file:
+        return b"".join(drat.text_proof(file, parse(b"p cnf 90 1\n5 -80 0\n"), 1))
+
+
+@pytest.mark.parametrize("block", [1, 2, 3, 100])
+def test_transcription_may_be_cut_anywhere(monkeypatch, block):
+    monkeypatch.setattr(drat, "BLOCK_BYTES", block)
+    assert transcribed(b"a\2\5\6\0d\x81\1\x80\x80\1\0a\0a\2\0") == b"5 -80 91 0\nd -152 8280 0\n0\n"
+
+
+@pytest.mark.parametrize("binary", [b"a", b"a\2", b"a\x82", b"1 2 0\n", b"a\1\0"])
+def test_a_cut_or_malformed_log_is_no_proof(binary):
+    with pytest.raises(ValueError, match="malformed"):
+        transcribed(binary)
