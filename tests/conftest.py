@@ -11,9 +11,10 @@ def fake_config(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def daemon(fake_config):
+def daemon(fake_config, tmp_path_factory):
     """With the shipped bundle. The fake solvers can be asked for by name."""
-    with running_daemon("--config", fake_config, "--workers", 2, "--memory-limit", "200M") as daemon:
+    flags = "--workers", 2, "--memory-limit", "200M", "--state-dir", tmp_path_factory.mktemp("state")
+    with running_daemon("--config", fake_config, *flags) as daemon:
         yield daemon
 
 

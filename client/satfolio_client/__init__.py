@@ -1,39 +1,71 @@
 """Clients for the satfolio SAT solving service."""
 
 from satfolio_client.async_client import AsyncClient
+from satfolio_client.async_session import AsyncSession
 from satfolio_client.client import Client
-from satfolio_client.errors import InvalidInput, LimitExceeded, Overloaded, SatfolioError, Unavailable
+from satfolio_client.connection import Tls
+from satfolio_client.errors import (
+    AccessDenied,
+    InvalidInput,
+    LimitExceeded,
+    NotFound,
+    NotPossible,
+    Overloaded,
+    SatfolioError,
+    Unavailable,
+    Undecided,
+)
+from satfolio_client.options import SolveOptions
 from satfolio_client.results import (
+    BundleHistory,
     End,
     Explanation,
+    Job,
+    JobState,
     Neighbour,
     PlannedStep,
     Prediction,
+    Progress,
     Reason,
     Result,
+    ServedBundle,
     Stage,
     Status,
     Step,
 )
+from satfolio_client.session import Session
 from satfolio_client.upload import Formula
 
 __all__ = [
+    "AccessDenied",
     "AsyncClient",
+    "AsyncSession",
+    "BundleHistory",
     "Client",
     "End",
     "Explanation",
     "Formula",
     "InvalidInput",
+    "Job",
+    "JobState",
     "LimitExceeded",
     "Neighbour",
+    "NotFound",
+    "NotPossible",
     "Overloaded",
     "PlannedStep",
     "Prediction",
+    "Progress",
     "Reason",
     "Result",
     "SatfolioError",
+    "ServedBundle",
+    "Session",
+    "SolveOptions",
     "Stage",
     "Status",
     "Step",
+    "Tls",
     "Unavailable",
+    "Undecided",
 ]

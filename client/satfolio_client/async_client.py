@@ -2,63 +2,129 @@
 
 import asyncio
 import functools
-from collections.abc import AsyncIterator
-from typing import Self
+import itertools
+import os
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from typing import Self, Unpack
 
 import grpc
 
-from satfolio_client import wire
-from satfolio_client.client import naming_the_cause
-from satfolio_client.results import Explanation, Result
-from satfolio_client.upload import Formula, Upload
+from satfolio_client import calls
+from satfolio_client.async_session import AsyncSession
+from satfolio_client.calls import Call, Reply
+from satfolio_client.connection import DEFAULT_ADDRESS, Connection, Tls, address_list
+from satfolio_client.errors import SatfolioError
+from satfolio_client.literals import Clauses
+from satfolio_client.options import SolveOptions, reusable
+from satfolio_client.proofs import ProofTarget
+from satfolio_client.results import BundleHistory, Explanation, Job, Progress, Result
+from satfolio_client.retries import DEFAULT_RETRIES, Retries
+from satfolio_client.upload import Formula
 from satfolio_client.v1 import satfolio_pb2 as pb
-from satfolio_client.v1.satfolio_pb2_grpc import SolverStub
 
 _FEW_CLAUSES = 1000
 
 
 class AsyncClient:
-    """`Client` for asyncio. Cancelling a call stops the daemon's work on it."""
+    """`Client` for asyncio, with the same methods. Cancelling a call stops the daemon's work on it."""
 
-    def __init__(self, address: str = wire.DEFAULT_ADDRESS) -> None:
-        self._address = address
-        self._channel: grpc.aio.Channel | None = None
-
-    @functools.cached_property
-    def _stub(self) -> SolverStub:
-        """Made on first use, since a channel belongs to the event loop that it is made in."""
-        self._channel = grpc.aio.insecure_channel(self._address, wire.CHANNEL_OPTIONS)
-        return SolverStub(self._channel)
+    def __init__(
+        self,
+        address: str | Sequence[str] = DEFAULT_ADDRESS,
+        *,
+        token: str | None = None,
+        tls: Tls | bool | None = None,
+        retries: int = DEFAULT_RETRIES,
+    ) -> None:
+        self._connection = Connection(grpc.aio, address_list(address), token, tls)
+        self._retries = retries
 
     async def solve(
         self,
         formula: Formula,
         timeout: float | None = None,
         *,
-        solver: str | None = None,
-        relaxed: bool = False,
-        variables: int = 0,
+        proof: ProofTarget | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+        **options: Unpack[SolveOptions],
     ) -> Result:
-        """See `Client.solve`."""
-        upload = await _prepare(formula, timeout, solver, relaxed, variables)
-        with naming_the_cause(upload, self._address):
-            if (request := upload.as_one_message()) is not None:
-                return wire.result_from(await self._stub.Solve(request, timeout=upload.deadline))
-            call = self._stub.SolveChunked(_chunks(upload), timeout=upload.deadline)
-            try:
-                return wire.result_from_events([event async for event in call])
-            finally:
-                call.cancel()
+        return await self._run(await _prepared(calls.solve, formula, timeout, proof, on_progress, options))
 
-    async def explain(self, formula: Formula, timeout: float | None = None, *, relaxed: bool = False) -> Explanation:
-        """See `Client.explain`."""
-        upload = await _prepare(formula, timeout, None, relaxed, 0)
-        with naming_the_cause(upload, self._address):
-            return wire.explanation_from(await self._stub.Explain(_chunks(upload), timeout=upload.deadline))
+    async def solve_many(
+        self,
+        formulas: Iterable[Formula],
+        timeout: float | None = None,
+        *,
+        concurrency: int | None = None,
+        **options: Unpack[SolveOptions],
+    ) -> AsyncIterator[tuple[int, Result | SatfolioError | OSError]]:
+        options, remaining = reusable(options), enumerate(formulas)
+        concurrency = concurrency or self._connection.filling(await self._run(calls.workers()), options.get("cores", 1))
+
+        async def solve(position: int, formula: Formula) -> tuple[int, Result | SatfolioError | OSError]:
+            try:
+                return position, await self.solve(formula, timeout, **options)
+            except (SatfolioError, OSError) as error:
+                return position, error
+
+        running: set[asyncio.Task[tuple[int, Result | SatfolioError | OSError]]] = set()
+        try:
+            while True:
+                running |= {
+                    asyncio.create_task(solve(*n)) for n in itertools.islice(remaining, concurrency - len(running))
+                }
+                if not running:
+                    return
+                ended, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+                for task in ended:
+                    yield task.result()
+        finally:
+            for task in running:
+                task.cancel()
+
+    async def explain(
+        self, formula: Formula, timeout: float | None = None, **options: Unpack[SolveOptions]
+    ) -> Explanation:
+        return await self._run(await _prepared(calls.explain, formula, timeout, options))
+
+    def session(self, bootstrap_with: Clauses | None = None, timeout: float | None = None) -> AsyncSession:
+        return AsyncSession(self._connection, self._retries, bootstrap_with, timeout)
+
+    async def submit_job(
+        self,
+        formula: Formula,
+        timeout: float | None = None,
+        *,
+        key: str | None = None,
+        proof: bool = False,
+        **options: Unpack[SolveOptions],
+    ) -> Job:
+        return await self._run(await _prepared(calls.submit_job, formula, timeout, key, proof, options))
+
+    async def job_status(self, job: Job | str) -> Job:
+        return await self._run(calls.about_job("Get", job))
+
+    async def wait_job(self, job: Job | str, *, proof: ProofTarget | None = None) -> Result:
+        return await self._run(calls.wait_job(job, proof))
+
+    async def cancel_job(self, job: Job | str) -> Job:
+        return await self._run(calls.about_job("Cancel", job))
+
+    async def list_jobs(self) -> list[Job]:
+        return await self._run(calls.list_jobs())
+
+    async def push_bundle(self, bundle: str | os.PathLike[str] | bytes) -> BundleHistory:
+        return await self._run(await _prepared(calls.push_bundle, bundle))
+
+    async def list_bundles(self) -> BundleHistory:
+        return await self._run(calls.list_bundles())
+
+    async def rollback_bundle(self) -> BundleHistory:
+        return await self._run(calls.rollback_bundle())
 
     async def close(self) -> None:
-        if self._channel:
-            await self._channel.close(None)
+        for channel in self._connection.close():
+            await channel.close(None)
 
     async def __aenter__(self) -> Self:
         return self
@@ -66,16 +132,32 @@ class AsyncClient:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    async def _run(self, call: Call[Reply]) -> Reply:
+        connection, retries = self._connection, Retries(self._retries * call.retries_factor, call.timeout)
+        with call:
+            while True:
+                method, request = connection.method(call.service, call.method), call.begin(retries)
+                request = _read_in_threads(request) if isinstance(request, Iterator) else request
+                reply = method(request, timeout=call.deadline, metadata=connection.metadata)
+                try:
+                    if call.streams_reply:
+                        async for message in reply:
+                            call.take(message)
+                    else:
+                        call.take(await reply)
+                    return call.reply()
+                except grpc.RpcError as error:
+                    await asyncio.sleep(call.pause_after(error, connection.addresses, retries))
+                finally:
+                    reply.cancel()
 
-async def _prepare(
-    formula: Formula, timeout: float | None, solver: str | None, relaxed: bool, variables: int
-) -> Upload:
-    prepare = functools.partial(Upload, formula, timeout, solver, relaxed, variables)
+
+async def _prepared(make: Callable[..., Call[Reply]], formula: object, *arguments: object) -> Call[Reply]:
+    prepare = functools.partial(make, formula, *arguments)
     is_quick = isinstance(formula, bytes) or (isinstance(formula, list | tuple) and len(formula) <= _FEW_CLAUSES)
     return prepare() if is_quick else await asyncio.to_thread(prepare)
 
 
-async def _chunks(upload: Upload) -> AsyncIterator[pb.Chunk]:
-    chunks = upload.chunks()
+async def _read_in_threads(chunks: Iterator[pb.Chunk]) -> AsyncIterator[pb.Chunk]:
     while (chunk := await asyncio.to_thread(next, chunks, None)) is not None:
         yield chunk

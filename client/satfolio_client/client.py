@@ -1,69 +1,153 @@
 """The blocking client."""
 
-import contextlib
-from collections.abc import Iterator
-from typing import Self
+import functools
+import itertools
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Self, Unpack
 
 import grpc
 
-from satfolio_client import wire
-from satfolio_client.errors import translate
-from satfolio_client.results import Explanation, Result
-from satfolio_client.upload import Formula, Upload
-from satfolio_client.v1.satfolio_pb2_grpc import SolverStub
-
-
-@contextlib.contextmanager
-def naming_the_cause(upload: Upload, address: str) -> Iterator[None]:
-    try:
-        yield
-    except grpc.RpcError as error:
-        raise upload.read_error or translate(error, address) from None
+from satfolio_client import calls
+from satfolio_client.calls import Call, Reply
+from satfolio_client.connection import DEFAULT_ADDRESS, Connection, Tls, address_list
+from satfolio_client.errors import SatfolioError
+from satfolio_client.literals import Clauses
+from satfolio_client.options import SolveOptions, reusable
+from satfolio_client.proofs import ProofTarget
+from satfolio_client.results import BundleHistory, Explanation, Job, Progress, Result
+from satfolio_client.retries import DEFAULT_RETRIES, Retries
+from satfolio_client.session import Session
+from satfolio_client.upload import Formula
 
 
 class Client:
-    """A connection to a daemon. It is safe to share between threads."""
+    """A connection to one daemon, or to several replicas in turn. It is safe to share between threads.
 
-    def __init__(self, address: str = wire.DEFAULT_ADDRESS) -> None:
-        self._address = address
-        self._channel = grpc.insecure_channel(address, wire.CHANNEL_OPTIONS)
-        self._stub = SolverStub(self._channel)
+    A call is made again, up to `retries` times, when a daemon is overloaded or gone.
+    """
+
+    def __init__(
+        self,
+        address: str | Sequence[str] = DEFAULT_ADDRESS,
+        *,
+        token: str | None = None,
+        tls: Tls | bool | None = None,
+        retries: int = DEFAULT_RETRIES,
+    ) -> None:
+        self._connection = Connection(grpc, address_list(address), token, tls)
+        self._retries = retries
+        self._another = functools.partial(Client, address, token=token, tls=tls, retries=retries)
 
     def solve(
         self,
         formula: Formula,
         timeout: float | None = None,
         *,
-        solver: str | None = None,
-        relaxed: bool = False,
-        variables: int = 0,
+        proof: ProofTarget | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+        **options: Unpack[SolveOptions],
     ) -> Result:
-        """Solve a formula within `timeout` seconds, or the daemon's default.
+        """Solve within `timeout` seconds, or the daemon's default. With UNSAT, `proof` is given a DRAT proof."""
+        return self._run(calls.solve(formula, timeout, proof, on_progress, options))
 
-        `solver` runs only that one. `relaxed` reads DIMACS that seems to be cut short.
-        With clauses, `variables` makes the assignment cover at least that many.
-        """
-        upload = Upload(formula, timeout, solver, relaxed, variables)
-        with naming_the_cause(upload, self._address):
-            if (request := upload.as_one_message()) is not None:
-                return wire.result_from(self._stub.Solve(request, timeout=upload.deadline))
-            call = self._stub.SolveChunked(upload.chunks(), timeout=upload.deadline)
+    def solve_many(
+        self,
+        formulas: Iterable[Formula],
+        timeout: float | None = None,
+        *,
+        concurrency: int | None = None,
+        **options: Unpack[SolveOptions],
+    ) -> Iterator[tuple[int, Result | SatfolioError | OSError]]:
+        """Each formula's position and its result or error, as they come. By default, enough run to fill the cores."""
+        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+        options, remaining = reusable(options), enumerate(formulas)
+        concurrency = concurrency or self._connection.filling(self._run(calls.workers()), options.get("cores", 1))
+
+        def solve(position: int, formula: Formula) -> tuple[int, Result | SatfolioError | OSError]:
             try:
-                return wire.result_from_events(call)
-            finally:
-                call.cancel()  # After Ctrl-C, this frees the daemon's core.
+                return position, client.solve(formula, timeout, **options)
+            except (SatfolioError, OSError) as error:
+                return position, error
 
-    def explain(self, formula: Formula, timeout: float | None = None, *, relaxed: bool = False) -> Explanation:
+        running: set[Future[tuple[int, Result | SatfolioError | OSError]]] = set()
+        # Closing a client of its own stops the daemon's work when the caller leaves early.
+        with ThreadPoolExecutor(concurrency) as threads, self._another() as client:
+            while True:
+                running |= {threads.submit(solve, *n) for n in itertools.islice(remaining, concurrency - len(running))}
+                if not running:
+                    return
+                ended, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in ended)
+
+    def explain(self, formula: Formula, timeout: float | None = None, **options: Unpack[SolveOptions]) -> Explanation:
         """What `solve` would do with the formula and this timeout, and why."""
-        upload = Upload(formula, timeout, None, relaxed, 0)
-        with naming_the_cause(upload, self._address):
-            return wire.explanation_from(self._stub.Explain(upload.chunks(), timeout=upload.deadline))
+        return self._run(calls.explain(formula, timeout, options))
+
+    def session(self, bootstrap_with: Clauses | None = None, timeout: float | None = None) -> Session:
+        """An incremental solver with pysat's methods. `timeout` is for each solve."""
+        return Session(self._connection, self._retries, bootstrap_with, timeout)
+
+    def submit_job(
+        self,
+        formula: Formula,
+        timeout: float | None = None,
+        *,
+        key: str | None = None,
+        proof: bool = False,
+        **options: Unpack[SolveOptions],
+    ) -> Job:
+        """Returns once the job is on the daemon's disk. A repeat with the same `key` gives the same job."""
+        return self._run(calls.submit_job(formula, timeout, key, proof, options))
+
+    def job_status(self, job: Job | str) -> Job:
+        return self._run(calls.about_job("Get", job))
+
+    def wait_job(self, job: Job | str, *, proof: ProofTarget | None = None) -> Result:
+        """Returns or raises as `solve` would have. It outlasts a restart of the daemon."""
+        return self._run(calls.wait_job(job, proof))
+
+    def cancel_job(self, job: Job | str) -> Job:
+        return self._run(calls.about_job("Cancel", job))
+
+    def list_jobs(self) -> list[Job]:
+        """The caller's own, newest first."""
+        return self._run(calls.list_jobs())
+
+    def push_bundle(self, bundle: str | os.PathLike[str] | bytes) -> BundleHistory:
+        return self._run(calls.push_bundle(bundle))
+
+    def list_bundles(self) -> BundleHistory:
+        return self._run(calls.list_bundles())
+
+    def rollback_bundle(self) -> BundleHistory:
+        return self._run(calls.rollback_bundle())
 
     def close(self) -> None:
-        self._channel.close()
+        for channel in self._connection.close():
+            channel.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _run(self, call: Call[Reply]) -> Reply:
+        connection, retries = self._connection, Retries(self._retries * call.retries_factor, call.timeout)
+        with call:
+            while True:
+                method, request = connection.method(call.service, call.method), call.begin(retries)
+                try:
+                    reply = method(request, timeout=call.deadline, metadata=connection.metadata)
+                    try:
+                        for message in reply if call.streams_reply else [reply]:
+                            call.take(message)
+                    finally:
+                        if call.streams_reply:
+                            reply.cancel()  # After Ctrl-C, this frees the daemon's core.
+                    return call.reply()
+                except grpc.RpcError as error:
+                    time.sleep(call.pause_after(error, connection.addresses, retries))

@@ -17,6 +17,7 @@ class Reason(enum.Enum):
     TIMEOUT = 1
     OUT_OF_MEMORY = 2
     SOLVERS_FAILED = 3
+    PROOF_TOO_LARGE = 4
 
 
 class Stage(enum.Enum):
@@ -38,6 +39,7 @@ class End(enum.Enum):
     CRASHED = 6
     WRONG_ASSIGNMENT = 7
     GAVE_UP = 8
+    PROOF_TOO_LARGE = 9
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ class Result:
     variables: int = 0
     bitmap: bytes = field(default=b"", repr=False)
     """The assignment in compact form: bit v - 1, counted from each byte's low end, is variable v."""
+    core: list[int] | None = None
+    """With UNSAT, if asked for: assumptions that cannot all hold. Empty if the formula alone is UNSAT."""
+    request_id: str = ""
 
     @cached_property
     def assignment(self) -> list[int] | None:
@@ -117,3 +122,51 @@ class Explanation:
     satisfiable: float | None = None
     """The probability that the formula is, if training knew any answers."""
     similar: tuple[Neighbour, ...] = ()
+
+
+@dataclass(frozen=True)
+class Progress:
+    seconds: float
+    stage: Stage
+    names: tuple[str, ...] = ()
+    """The solvers or feature groups that are running."""
+
+
+class JobState(enum.Enum):
+    QUEUED = 1
+    RUNNING = 2
+    DONE = 3
+    FAILED = 4
+    CANCELLED = 5
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    state: JobState
+    key: str
+    submitted: float
+    """Seconds since 1970, as is `finished`."""
+    finished: float | None = None
+    attempts: int = 0
+    status: Status | None = None
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class ServedBundle:
+    digest: str
+    origin: str
+    """`shipped`, `file` or `pushed`."""
+    since: float
+
+
+@dataclass(frozen=True)
+class BundleHistory:
+    bundles: tuple[ServedBundle, ...]
+    """The one that serves, and then those that rollbacks would reach."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def active(self) -> ServedBundle:
+        return self.bundles[0]

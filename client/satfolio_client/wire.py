@@ -1,30 +1,27 @@
 """Converts between results and their messages, in both directions."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from satfolio_client.errors import SatfolioError
 from satfolio_client.results import (
+    BundleHistory,
     End,
     Explanation,
+    Job,
+    JobState,
     Neighbour,
     PlannedStep,
     Prediction,
+    Progress,
     Reason,
     Result,
+    ServedBundle,
     Stage,
     Status,
     Step,
 )
 from satfolio_client.v1 import satfolio_pb2 as pb
-
-DEFAULT_ADDRESS = "127.0.0.1:50051"
-CHANNEL_OPTIONS = (
-    ("grpc.max_receive_message_length", 64 << 20),  # A small formula can declare very many variables.
-    ("grpc.max_reconnect_backoff_ms", 2_000),
-    # Notice a vanished daemon during a long, silent solve. The daemon permits pings this frequent.
-    ("grpc.keepalive_time_ms", 30_000),
-    ("grpc.http2.max_pings_without_data", 0),
-)
 
 
 def result_from(message: pb.SolveResponse, bitmap: bytes | None = None) -> Result:
@@ -41,6 +38,8 @@ def result_from(message: pb.SolveResponse, bitmap: bytes | None = None) -> Resul
         seconds=message.seconds,
         variables=message.variables,
         bitmap=message.assignment if bitmap is None else bitmap,
+        core=list(message.core.literals) if message.HasField("core") else None,
+        request_id=message.request_id,
     )
 
 
@@ -65,6 +64,8 @@ def result_message(result: Result) -> pb.SolveResponse:
         bundle=result.bundle,
         warnings=result.warnings,
         seconds=result.seconds,
+        core=None if result.core is None else pb.Core(literals=result.core),
+        request_id=result.request_id,
     )
     for step in result.trace:
         message.trace.add(**vars(step) | {"stage": step.stage.value, "end": step.end.value})
@@ -94,4 +95,36 @@ def explanation_message(explanation: Explanation) -> pb.ExplainResponse:
         warnings=explanation.warnings,
         satisfiable=explanation.satisfiable,
         similar=[vars(neighbour) for neighbour in explanation.similar],
+    )
+
+
+def progress_from(message: pb.Progress) -> Progress:
+    return Progress(message.seconds, Stage(message.stage), tuple(message.names))
+
+
+def progress_message(progress: Progress) -> pb.Progress:
+    return pb.Progress(seconds=progress.seconds, stage=f"STAGE_{progress.stage.name}", names=progress.names)
+
+
+def job_from(message: pb.Job) -> Job:
+    return Job(
+        message.id,
+        JobState(message.state),
+        message.idempotency_key,
+        message.submitted,
+        message.finished or None,
+        message.attempts,
+        Status(message.status) if message.status else None,
+        message.error,
+    )
+
+
+def job_message(job: Job) -> pb.Job:
+    fields: dict[str, Any] = vars(job) | {"state": job.state.value, "status": job.status and job.status.value}
+    return pb.Job(idempotency_key=fields.pop("key"), **fields)
+
+
+def history_from(message: pb.BundleHistory) -> BundleHistory:
+    return BundleHistory(
+        tuple(ServedBundle(b.digest, b.origin, b.since) for b in message.bundles), tuple(message.warnings)
     )

@@ -58,16 +58,26 @@ def encode_bundle(portfolio: Portfolio, probes: Array, trained_on: dict[str, Any
 
 
 def read_bundle(path: Path) -> Bundle:
+    return decode_bundle(read_bundle_file(path), str(path))
+
+
+def read_bundle_file(path: Path) -> bytes:
     with path.open("rb") as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                return _decode(archive)
-        except DataError as error:
-            raise DataError(f"{path}: {error}") from None
-        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
-            raise DataError(f"{path} is not a bundle, or is damaged or half copied: {error}") from None
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise DataError(f"{path} is not a well-formed bundle: {error!r}") from None
+        if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise DataError(f"{path} is larger than a bundle's limit of {MAX_BYTES >> 20} MiB")
+    return content
+
+
+def decode_bundle(content: bytes, name: str) -> Bundle:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return _decode(archive)
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        raise DataError(f"{name} is not a bundle, or is damaged or half copied: {error}") from None
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise DataError(f"{name} is not a well-formed bundle: {error!r}") from None
 
 
 def _decode(archive: zipfile.ZipFile) -> Bundle:

@@ -23,7 +23,7 @@ _CLEAR_LEAD = 4
 
 
 def next_action(portfolio: Portfolio, situation: Situation) -> Action | None:
-    """What should run now, or None if there is nothing left to try."""
+    """What a free core should run now, or None if there is nothing left to try."""
     if situation.time_left <= 0:
         return None
     if situation.only:
@@ -51,7 +51,9 @@ def _is_due(run: Run, situation: Situation) -> bool:
 
 def _candidates(portfolio: Portfolio, situation: Situation) -> Iterator[Action]:
     for presolver in portfolio.presolvers:
-        yield Run(presolver.solver, min(presolver.until, PRESOLVER_SHARE * situation.timeout), Role.PRESOLVE)
+        # Where the request rules the presolver out, the best eligible solver takes its place.
+        solver = next((name for name in (presolver.solver, *portfolio.backups) if name in situation.eligible), "")
+        yield Run(solver, min(presolver.until, PRESOLVER_SHARE * situation.timeout), Role.PRESOLVE)
     yield from _feature_steps(portfolio, situation)
     if (values := portfolio.feature_vector(situation.measured)) is not None:
         yield from portfolio.selector.propose(portfolio, values, situation)

@@ -23,8 +23,10 @@ class Situation:
     kept: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """How much of that a next slice builds on: nothing after an eviction, or where solvers restart."""
     failed: set[str] = field(default_factory=set)
+    running: set[str] = field(default_factory=set)
+    """Solvers on the request's other cores. They count as having reached the end of their slices."""
     measured: dict[str, Sequence[float] | None] = field(default_factory=dict)
-    """The values of each feature step that ran; None if it timed out or failed."""
+    """The values of each feature step that ran; None if it timed out or failed, or is still running."""
     feature_seconds: float = 0.0
 
     @property
@@ -32,7 +34,7 @@ class Situation:
         return self.timeout - self.elapsed
 
     def can_run(self, solver: str) -> bool:
-        return solver in self.eligible and solver not in self.failed
+        return solver in self.eligible and solver not in self.failed and solver not in self.running
 
 
 class Role(enum.Enum):

@@ -17,7 +17,7 @@ _SOLVER_KEYS = {"command": list, "complete": bool, "version": str}
 
 def load_settings(flags: Mapping[str, Any], environment: Mapping[str, str]) -> Settings:
     file = flags.get("config") or environment.get(variable_name("config"))
-    table = _read_toml(Path(file)) if file else {}
+    table = {key.replace("-", "_"): value for key, value in read_toml(Path(file)).items()} if file else {}
     folder = Path(file or "").absolute().parent
     solvers = Settings().solvers
     definitions = table.pop("solvers", {})
@@ -29,8 +29,7 @@ def load_settings(flags: Mapping[str, Any], environment: Mapping[str, str]) -> S
         solvers[name] = _external_solver(name, definition, folder, f"{file}: solvers.{name}")
     if unknown := table.keys() - DECLARATIONS.keys():
         raise SettingsError(f"{file}: unknown key {min(unknown)!r}; the keys are {', '.join(DECLARATIONS)}")
-    if "bundle" in table:
-        table["bundle"] = folder / str(table["bundle"])
+    table |= {name: folder / str(value) for name, value in table.items() if DECLARATIONS[name].parse is Path}
 
     values = {}
     for name, declaration in DECLARATIONS.items():
@@ -48,12 +47,11 @@ def load_settings(flags: Mapping[str, Any], environment: Mapping[str, str]) -> S
     return Settings(solvers=solvers, **values)
 
 
-def _read_toml(file: Path) -> dict[str, Any]:
+def read_toml(file: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise SettingsError(f"{file}: {error}") from None
-    return {key.replace("-", "_"): value for key, value in table.items()}
 
 
 def _external_solver(name: str, definition: Any, folder: Path, origin: str) -> External:

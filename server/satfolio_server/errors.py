@@ -19,3 +19,23 @@ class OverloadError(UserError):
 
 class SettingsError(UserError):
     """A flag, variable or configuration file is wrong."""
+
+
+class UnknownCallerError(UserError):
+    """Credentials are missing or wrong."""
+
+
+class ForbiddenError(UserError):
+    """The caller lacks the right."""
+
+
+class NotFoundError(UserError):
+    pass
+
+
+class StateError(UserError):
+    """The request is well formed, but things are not as it needs them."""
+
+
+class ClosingError(UserError):
+    """The daemon is ending this call for reasons of its own. Another try may succeed."""

@@ -28,7 +28,7 @@ def test_every_kind_of_formula(ask, tmp_path, variables):
     expected = [v if v % 3 else -v for v in range(1, variables + 1)]
     clauses = [[literal] for literal in expected]
     text = dimacs(clauses)
-    assert (Upload(text, None, None, False, 0).as_one_message() is None) == (variables > 3)
+    assert (Upload(text).whole is None) == (variables > 3)
     (path := tmp_path / "formula.xz").write_bytes(lzma.compress(text, preset=0))
     for formula in (clauses, (tuple(clause) for clause in clauses), text, io.BytesIO(text), path):
         assert ask("solve", formula, timeout=60).assignment == expected

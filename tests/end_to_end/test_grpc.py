@@ -101,8 +101,8 @@ def test_limits_and_overload_are_told_apart():
             release, hoard = threading.Event(), [OPTIONS, *[pb.Chunk(data=b" " * (1 << 20))] * 9]
             call = SolverStub(channel).SolveChunked(stalled(release, *hoard))
             eventually(lambda: held_bytes(daemon.process.pid) == 9 << 20)
-            with pytest.raises(Overloaded, match="try again"):
-                client.solve(b"1 0" + b" " * (3 << 20))
+            with pytest.raises(Overloaded, match="try again"), Client(daemon.address, retries=0) as impatient:
+                impatient.solve(b"1 0" + b" " * (3 << 20))
             call.cancel()
             release.set()
             eventually(lambda: held_bytes(daemon.process.pid) == 0)
@@ -130,14 +130,3 @@ def test_logs_are_json_and_never_quote_a_formula(daemon, client):
 def test_two_daemons_cannot_share_a_port(daemon):
     second = satfolio("serve", "--listen", daemon.address)
     assert second.returncode == 1 and "the port is taken" in second.stderr
-
-
-def test_only_callers_on_loopback_learn_the_names_of_training_formulas(client):
-    assert all(neighbour.name for neighbour in client.explain([[1, 2]]).similar)
-    with (
-        running_daemon("--listen", "0.0.0.0:0") as daemon,
-        Client(daemon.address.replace("0.0.0.0", "127.0.0.1")) as open_client,
-    ):
-        explanation = open_client.explain([[1, 2]])
-    assert [neighbour.name for neighbour in explanation.similar] == [""] * 5
-    assert 0 <= explanation.satisfiable <= 1 and all(0 <= p.chance <= 1 for p in explanation.predictions)

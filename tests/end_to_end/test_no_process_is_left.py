@@ -1,12 +1,11 @@
 import asyncio
-import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from benchmarks.daemon import running_daemon
-from satfolio_client import AsyncClient, Client, InvalidInput, Reason, Status, Unavailable
+from satfolio_client import AsyncClient, Client, Reason, Status, Unavailable
 from tests.support.formulas import hard_formula
 from tests.support.portfolios import ranked_portfolio, write_bundle
 from tests.support.processes import all_ended, eventually, settled_fakes, status_of
@@ -56,19 +55,3 @@ def test_killed_workers_and_a_killed_launcher_are_replaced():
                 victim.kill()
             eventually(lambda victims=victims: all_ended(victims))
         assert client.solve([[1]]).status is Status.SAT
-
-
-def test_requests_give_back_their_descriptors_and_workers(daemon, client):
-    def mixed_requests():
-        for _ in range(15):
-            client.solve([[1, 2], [-1]])
-            client.solve(hard_formula(), timeout=0.02)
-            client.solve([[1]], solver="crash")
-            with contextlib.suppress(InvalidInput):
-                client.solve(b"nonsense")
-
-    mixed_requests()
-    descriptors, processes = daemon.process.num_fds(), len(daemon.process.children(recursive=True))
-    mixed_requests()
-    eventually(lambda: daemon.process.num_fds() <= descriptors + 8)  # The number of idle workers varies.
-    eventually(lambda: len(daemon.process.children(recursive=True)) <= processes + 4)

@@ -26,6 +26,7 @@ class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REASON_TIMEOUT: _ClassVar[Reason]
     REASON_OUT_OF_MEMORY: _ClassVar[Reason]
     REASON_SOLVERS_FAILED: _ClassVar[Reason]
+    REASON_PROOF_TOO_LARGE: _ClassVar[Reason]
 
 class Stage(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -49,6 +50,16 @@ class End(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     END_CRASHED: _ClassVar[End]
     END_WRONG_ASSIGNMENT: _ClassVar[End]
     END_GAVE_UP: _ClassVar[End]
+    END_PROOF_TOO_LARGE: _ClassVar[End]
+
+class JobState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    JOB_STATE_UNSPECIFIED: _ClassVar[JobState]
+    JOB_STATE_QUEUED: _ClassVar[JobState]
+    JOB_STATE_RUNNING: _ClassVar[JobState]
+    JOB_STATE_DONE: _ClassVar[JobState]
+    JOB_STATE_FAILED: _ClassVar[JobState]
+    JOB_STATE_CANCELLED: _ClassVar[JobState]
 ENCODING_UNSPECIFIED: Encoding
 ENCODING_DIMACS: Encoding
 ENCODING_LITERALS: Encoding
@@ -60,6 +71,7 @@ REASON_UNSPECIFIED: Reason
 REASON_TIMEOUT: Reason
 REASON_OUT_OF_MEMORY: Reason
 REASON_SOLVERS_FAILED: Reason
+REASON_PROOF_TOO_LARGE: Reason
 STAGE_UNSPECIFIED: Stage
 STAGE_UPLOAD: Stage
 STAGE_QUEUE: Stage
@@ -77,20 +89,39 @@ END_OUT_OF_MEMORY: End
 END_CRASHED: End
 END_WRONG_ASSIGNMENT: End
 END_GAVE_UP: End
+END_PROOF_TOO_LARGE: End
+JOB_STATE_UNSPECIFIED: JobState
+JOB_STATE_QUEUED: JobState
+JOB_STATE_RUNNING: JobState
+JOB_STATE_DONE: JobState
+JOB_STATE_FAILED: JobState
+JOB_STATE_CANCELLED: JobState
 
 class Options(_message.Message):
-    __slots__ = ("encoding", "timeout_seconds", "solver", "relaxed", "variables")
+    __slots__ = ("encoding", "timeout_seconds", "solver", "relaxed", "variables", "assumptions", "core", "proof", "cores", "progress", "idempotency_key")
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     SOLVER_FIELD_NUMBER: _ClassVar[int]
     RELAXED_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    ASSUMPTIONS_FIELD_NUMBER: _ClassVar[int]
+    CORE_FIELD_NUMBER: _ClassVar[int]
+    PROOF_FIELD_NUMBER: _ClassVar[int]
+    CORES_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     encoding: Encoding
     timeout_seconds: float
     solver: str
     relaxed: bool
     variables: int
-    def __init__(self, encoding: _Optional[_Union[Encoding, str]] = ..., timeout_seconds: _Optional[float] = ..., solver: _Optional[str] = ..., relaxed: bool = ..., variables: _Optional[int] = ...) -> None: ...
+    assumptions: _containers.RepeatedScalarFieldContainer[int]
+    core: bool
+    proof: bool
+    cores: int
+    progress: bool
+    idempotency_key: str
+    def __init__(self, encoding: _Optional[_Union[Encoding, str]] = ..., timeout_seconds: _Optional[float] = ..., solver: _Optional[str] = ..., relaxed: bool = ..., variables: _Optional[int] = ..., assumptions: _Optional[_Iterable[int]] = ..., core: bool = ..., proof: bool = ..., cores: _Optional[int] = ..., progress: bool = ..., idempotency_key: _Optional[str] = ...) -> None: ...
 
 class SolveRequest(_message.Message):
     __slots__ = ("options", "formula")
@@ -129,7 +160,7 @@ class Step(_message.Message):
     def __init__(self, stage: _Optional[_Union[Stage, str]] = ..., name: _Optional[str] = ..., end: _Optional[_Union[End, str]] = ..., seconds: _Optional[float] = ..., cpu_seconds: _Optional[float] = ..., memory_bytes: _Optional[int] = ..., detail: _Optional[str] = ...) -> None: ...
 
 class SolveResponse(_message.Message):
-    __slots__ = ("status", "reason", "variables", "assignment", "solver", "bundle", "trace", "warnings", "seconds")
+    __slots__ = ("status", "reason", "variables", "assignment", "solver", "bundle", "trace", "warnings", "seconds", "core", "request_id")
     STATUS_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
@@ -139,6 +170,8 @@ class SolveResponse(_message.Message):
     TRACE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
+    CORE_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     status: Status
     reason: Reason
     variables: int
@@ -148,15 +181,113 @@ class SolveResponse(_message.Message):
     trace: _containers.RepeatedCompositeFieldContainer[Step]
     warnings: _containers.RepeatedScalarFieldContainer[str]
     seconds: float
-    def __init__(self, status: _Optional[_Union[Status, str]] = ..., reason: _Optional[_Union[Reason, str]] = ..., variables: _Optional[int] = ..., assignment: _Optional[bytes] = ..., solver: _Optional[str] = ..., bundle: _Optional[str] = ..., trace: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ...) -> None: ...
+    core: Core
+    request_id: str
+    def __init__(self, status: _Optional[_Union[Status, str]] = ..., reason: _Optional[_Union[Reason, str]] = ..., variables: _Optional[int] = ..., assignment: _Optional[bytes] = ..., solver: _Optional[str] = ..., bundle: _Optional[str] = ..., trace: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ..., core: _Optional[_Union[Core, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class Core(_message.Message):
+    __slots__ = ("literals",)
+    LITERALS_FIELD_NUMBER: _ClassVar[int]
+    literals: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, literals: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Progress(_message.Message):
+    __slots__ = ("seconds", "stage", "names")
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    STAGE_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    seconds: float
+    stage: Stage
+    names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, seconds: _Optional[float] = ..., stage: _Optional[_Union[Stage, str]] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SolveEvent(_message.Message):
-    __slots__ = ("assignment", "result")
+    __slots__ = ("assignment", "result", "proof", "progress")
     ASSIGNMENT_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
+    PROOF_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
     assignment: bytes
     result: SolveResponse
-    def __init__(self, assignment: _Optional[bytes] = ..., result: _Optional[_Union[SolveResponse, _Mapping]] = ...) -> None: ...
+    proof: bytes
+    progress: Progress
+    def __init__(self, assignment: _Optional[bytes] = ..., result: _Optional[_Union[SolveResponse, _Mapping]] = ..., proof: _Optional[bytes] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+
+class SessionRequest(_message.Message):
+    __slots__ = ("literals", "query")
+    LITERALS_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    literals: bytes
+    query: Options
+    def __init__(self, literals: _Optional[bytes] = ..., query: _Optional[_Union[Options, _Mapping]] = ...) -> None: ...
+
+class DescribeRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Description(_message.Message):
+    __slots__ = ("workers", "bundle")
+    WORKERS_FIELD_NUMBER: _ClassVar[int]
+    BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    workers: int
+    bundle: str
+    def __init__(self, workers: _Optional[int] = ..., bundle: _Optional[str] = ...) -> None: ...
+
+class JobName(_message.Message):
+    __slots__ = ("id",)
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    def __init__(self, id: _Optional[str] = ...) -> None: ...
+
+class Job(_message.Message):
+    __slots__ = ("id", "state", "idempotency_key", "submitted", "finished", "attempts", "status", "error")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    SUBMITTED_FIELD_NUMBER: _ClassVar[int]
+    FINISHED_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    state: JobState
+    idempotency_key: str
+    submitted: float
+    finished: float
+    attempts: int
+    status: Status
+    error: str
+    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., idempotency_key: _Optional[str] = ..., submitted: _Optional[float] = ..., finished: _Optional[float] = ..., attempts: _Optional[int] = ..., status: _Optional[_Union[Status, str]] = ..., error: _Optional[str] = ...) -> None: ...
+
+class ListJobsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListBundlesRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class RollbackRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ServedBundle(_message.Message):
+    __slots__ = ("digest", "origin", "since")
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
+    digest: str
+    origin: str
+    since: float
+    def __init__(self, digest: _Optional[str] = ..., origin: _Optional[str] = ..., since: _Optional[float] = ...) -> None: ...
+
+class BundleHistory(_message.Message):
+    __slots__ = ("bundles", "warnings")
+    BUNDLES_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    bundles: _containers.RepeatedCompositeFieldContainer[ServedBundle]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, bundles: _Optional[_Iterable[_Union[ServedBundle, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Feature(_message.Message):
     __slots__ = ("name", "value")

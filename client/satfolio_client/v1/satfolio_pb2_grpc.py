@@ -49,6 +49,16 @@ class SolverStub(object):
                 request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.Chunk.SerializeToString,
                 response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.ExplainResponse.FromString,
                 _registered_method=True)
+        self.Session = channel.stream_stream(
+                '/satfolio.v1.Solver/Session',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.SessionRequest.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.SolveEvent.FromString,
+                _registered_method=True)
+        self.Describe = channel.unary_unary(
+                '/satfolio.v1.Solver/Describe',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.DescribeRequest.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.Description.FromString,
+                _registered_method=True)
 
 
 class SolverServicer(object):
@@ -76,6 +86,20 @@ class SolverServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Session(self, request_iterator, context):
+        """Keeps one incremental solver warm. Each query is answered as in SolveChunked, with a core if it
+        is UNSAT. After an UNKNOWN the session goes on from its clauses; after an error it is over.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Describe(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SolverServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -93,6 +117,16 @@ def add_SolverServicer_to_server(servicer, server):
                     servicer.Explain,
                     request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.Chunk.FromString,
                     response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.ExplainResponse.SerializeToString,
+            ),
+            'Session': grpc.stream_stream_rpc_method_handler(
+                    servicer.Session,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.SessionRequest.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.SolveEvent.SerializeToString,
+            ),
+            'Describe': grpc.unary_unary_rpc_method_handler(
+                    servicer.Describe,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.DescribeRequest.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.Description.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -176,6 +210,474 @@ class Solver(object):
             '/satfolio.v1.Solver/Explain',
             satfolio__client_dot_v1_dot_satfolio__pb2.Chunk.SerializeToString,
             satfolio__client_dot_v1_dot_satfolio__pb2.ExplainResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Session(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/satfolio.v1.Solver/Session',
+            satfolio__client_dot_v1_dot_satfolio__pb2.SessionRequest.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.SolveEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Describe(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/satfolio.v1.Solver/Describe',
+            satfolio__client_dot_v1_dot_satfolio__pb2.DescribeRequest.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.Description.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class JobsStub(object):
+    """Solves that outlive their connection and the daemon's process. A caller sees only its own.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.Submit = channel.stream_unary(
+                '/satfolio.v1.Jobs/Submit',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.Chunk.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.Job.FromString,
+                _registered_method=True)
+        self.Get = channel.unary_unary(
+                '/satfolio.v1.Jobs/Get',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.JobName.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.Job.FromString,
+                _registered_method=True)
+        self.Wait = channel.unary_stream(
+                '/satfolio.v1.Jobs/Wait',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.JobName.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.SolveEvent.FromString,
+                _registered_method=True)
+        self.Cancel = channel.unary_unary(
+                '/satfolio.v1.Jobs/Cancel',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.JobName.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.Job.FromString,
+                _registered_method=True)
+        self.List = channel.unary_stream(
+                '/satfolio.v1.Jobs/List',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.ListJobsRequest.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.Job.FromString,
+                _registered_method=True)
+
+
+class JobsServicer(object):
+    """Solves that outlive their connection and the daemon's process. A caller sees only its own.
+    """
+
+    def Submit(self, request_iterator, context):
+        """Returns once the job is on disk. Its timeout counts from when it starts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Get(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Wait(self, request, context):
+        """Waits for the job to end, and replies as SolveChunked would have, with its errors too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Cancel(self, request, context):
+        """A job that has ended stays as it is.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def List(self, request, context):
+        """Newest first. An anonymous caller gets none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_JobsServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'Submit': grpc.stream_unary_rpc_method_handler(
+                    servicer.Submit,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.Chunk.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.Job.SerializeToString,
+            ),
+            'Get': grpc.unary_unary_rpc_method_handler(
+                    servicer.Get,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.JobName.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.Job.SerializeToString,
+            ),
+            'Wait': grpc.unary_stream_rpc_method_handler(
+                    servicer.Wait,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.JobName.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.SolveEvent.SerializeToString,
+            ),
+            'Cancel': grpc.unary_unary_rpc_method_handler(
+                    servicer.Cancel,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.JobName.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.Job.SerializeToString,
+            ),
+            'List': grpc.unary_stream_rpc_method_handler(
+                    servicer.List,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.ListJobsRequest.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.Job.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'satfolio.v1.Jobs', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('satfolio.v1.Jobs', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class Jobs(object):
+    """Solves that outlive their connection and the daemon's process. A caller sees only its own.
+    """
+
+    @staticmethod
+    def Submit(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/satfolio.v1.Jobs/Submit',
+            satfolio__client_dot_v1_dot_satfolio__pb2.Chunk.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.Job.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Get(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/satfolio.v1.Jobs/Get',
+            satfolio__client_dot_v1_dot_satfolio__pb2.JobName.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.Job.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Wait(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/satfolio.v1.Jobs/Wait',
+            satfolio__client_dot_v1_dot_satfolio__pb2.JobName.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.SolveEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Cancel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/satfolio.v1.Jobs/Cancel',
+            satfolio__client_dot_v1_dot_satfolio__pb2.JobName.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.Job.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def List(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/satfolio.v1.Jobs/List',
+            satfolio__client_dot_v1_dot_satfolio__pb2.ListJobsRequest.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.Job.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class BundlesStub(object):
+    """Needs the right to administer. A running request finishes on the bundle that it began with.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.Push = channel.stream_unary(
+                '/satfolio.v1.Bundles/Push',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.Chunk.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.BundleHistory.FromString,
+                _registered_method=True)
+        self.List = channel.unary_unary(
+                '/satfolio.v1.Bundles/List',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.ListBundlesRequest.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.BundleHistory.FromString,
+                _registered_method=True)
+        self.Rollback = channel.unary_unary(
+                '/satfolio.v1.Bundles/Rollback',
+                request_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.RollbackRequest.SerializeToString,
+                response_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.BundleHistory.FromString,
+                _registered_method=True)
+
+
+class BundlesServicer(object):
+    """Needs the right to administer. A running request finishes on the bundle that it began with.
+    """
+
+    def Push(self, request_iterator, context):
+        """Checks a bundle, and then serves it. The upload's options are empty.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def List(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rollback(self, request, context):
+        """Returns to the bundle that served before, and forgets the one that serves now.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_BundlesServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'Push': grpc.stream_unary_rpc_method_handler(
+                    servicer.Push,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.Chunk.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.BundleHistory.SerializeToString,
+            ),
+            'List': grpc.unary_unary_rpc_method_handler(
+                    servicer.List,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.ListBundlesRequest.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.BundleHistory.SerializeToString,
+            ),
+            'Rollback': grpc.unary_unary_rpc_method_handler(
+                    servicer.Rollback,
+                    request_deserializer=satfolio__client_dot_v1_dot_satfolio__pb2.RollbackRequest.FromString,
+                    response_serializer=satfolio__client_dot_v1_dot_satfolio__pb2.BundleHistory.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'satfolio.v1.Bundles', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('satfolio.v1.Bundles', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class Bundles(object):
+    """Needs the right to administer. A running request finishes on the bundle that it began with.
+    """
+
+    @staticmethod
+    def Push(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/satfolio.v1.Bundles/Push',
+            satfolio__client_dot_v1_dot_satfolio__pb2.Chunk.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.BundleHistory.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def List(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/satfolio.v1.Bundles/List',
+            satfolio__client_dot_v1_dot_satfolio__pb2.ListBundlesRequest.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.BundleHistory.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rollback(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/satfolio.v1.Bundles/Rollback',
+            satfolio__client_dot_v1_dot_satfolio__pb2.RollbackRequest.SerializeToString,
+            satfolio__client_dot_v1_dot_satfolio__pb2.BundleHistory.FromString,
             options,
             channel_credentials,
             insecure,

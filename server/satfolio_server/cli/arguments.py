@@ -1,46 +1,135 @@
 """The command line."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
+from pathlib import Path
+from typing import Any
 
 from satfolio_server import settings
 from satfolio_server.cli.options import ONE_REQUEST, add_groups, add_json, add_relaxed, checked, command
-from satfolio_server.cli.training_arguments import add_training_commands
+from satfolio_server.cli.training_arguments import add_bundle_file_commands, add_training_commands
 from satfolio_server.settings import DECLARATIONS
+
+_FORMULA = "DIMACS CNF, plain or compressed; - for standard input"
+_LOCAL_DAEMON = DECLARATIONS["listen"].default
 
 
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="satfolio", description="A SAT solving service that picks a solver for each formula.")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
+    commands = parser.add_subparsers(dest="module", required=True, metavar="COMMAND")
     command(commands, "serve", "run the daemon", DECLARATIONS)
+    _add_solve(commands)
 
-    solve = command(commands, "solve", "solve a formula; exit with 10 (SAT), 20 (UNSAT) or 0 (unknown)", ONE_REQUEST)
-    _add_request(solve)
-    solve.add_argument("--solver", metavar="NAME", help="run only this solver")
+    explain = command(commands, "explain", "show features, predictions and the plan, without solving", ONE_REQUEST)
+    _add_formula(explain)
+    _add_timeout(explain)
+    _add_connection(explain, None)
 
-    _add_request(
-        command(commands, "explain", "show the features, the predictions and the plan, without solving", ONE_REQUEST)
-    )
-
-    features = command(
-        commands, "features", "compute a formula's features", [name for name in ONE_REQUEST if name != "bundle"]
-    )
+    features = command(commands, "features", "compute a formula's features", [n for n in ONE_REQUEST if n != "bundle"])
     _add_formula(features)
     add_groups(features)
 
     add_json(command(commands, "solvers", "list the solvers", []))
-
     add_training_commands(commands)
+    _add_bundle(_group(commands, "bundle", "inspect and compare bundles, and change the one that a daemon serves"))
+    _add_job(_group(commands, "job", "solve on a daemon without staying connected"))
+    _add_connection(command(commands, "health", "exit with 0 if a daemon is serving"), _LOCAL_DAEMON)
+    return parser
+
+
+def _group(commands: Any, name: str, summary: str) -> Any:
+    return command(commands, name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
+
+
+def _add_solve(commands: Any) -> None:
+    summary = "solve a formula; exit with 10 (SAT), 20 (UNSAT) or 0 (unknown)"
+    solve = command(commands, "solve", summary, [*ONE_REQUEST, "workers"])
+    solve.add_argument("files", nargs="+", metavar="FILE", help=f"{_FORMULA}. Several, or a folder, give a table")
+    add_relaxed(solve)
+    add_json(solve)
+    _add_solving(solve)
+    _add_proof(solve)
+    count = checked(settings.positive_integer)
+    solve.add_argument("--concurrency", type=count, metavar="N", help="files at a time (default: to fill the workers)")
+    _add_connection(solve, None)
+
+
+def _add_bundle(actions: Any) -> None:
+    add_bundle_file_commands(actions)
+    push = _ask_daemon(actions, "push", "have a daemon check a bundle, and then serve it")
+    push.add_argument("file", type=Path, metavar="FILE")
+    _ask_daemon(actions, "list", "list the bundle that serves, and those before it")
+    _ask_daemon(actions, "rollback", "return to the bundle that served before")
+
+
+def _add_job(actions: Any) -> None:
+    submit = _ask_daemon(actions, "submit", "hand a formula over, and print the job's id")
+    submit.add_argument("file", metavar="FILE", help=_FORMULA)
+    add_relaxed(submit)
+    _add_solving(submit)
+    submit.add_argument("--proof", action="store_true", help="keep a DRAT proof of UNSAT, for `wait --proof`")
+    submit.add_argument("--key", help="an idempotency key: a repeat with it gives the same job")
+    _ask_daemon(actions, "status", "show a job").add_argument("id", metavar="ID")
+    wait = _ask_daemon(actions, "wait", "wait for a job, then print and exit as solve does")
+    wait.add_argument("id", metavar="ID")
+    _add_proof(wait)
+    _ask_daemon(actions, "cancel", "stop a job").add_argument("id", metavar="ID")
+    _ask_daemon(actions, "list", "list your jobs, newest first")
+
+
+def _ask_daemon(actions: Any, name: str, summary: str) -> ArgumentParser:
+    parser = command(actions, name, summary)
+    add_json(parser)
+    _add_connection(parser, _LOCAL_DAEMON)
     return parser
 
 
 def _add_formula(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="DIMACS CNF, plain or compressed; - for standard input")
+    parser.add_argument("file", metavar="FILE", help=_FORMULA)
     add_relaxed(parser)
     add_json(parser)
 
 
-def _add_request(parser: ArgumentParser) -> None:
-    _add_formula(parser)
-    parser.add_argument("--server", metavar="HOST:PORT", help="ask a daemon, instead of working here")
-    parser.add_argument("--timeout", type=checked(settings.seconds), metavar="S", help="seconds for everything")
+def _add_timeout(parser: ArgumentParser) -> None:
+    parser.add_argument("--timeout", type=checked(settings.seconds), metavar="S", help="seconds for each formula")
+
+
+def _add_solving(parser: ArgumentParser) -> None:
+    _add_timeout(parser)
+    parser.add_argument("--solver", metavar="NAME", help="run only this solver")
+    count = checked(settings.positive_integer)
+    parser.add_argument("--cores", type=count, default=1, metavar="N", help="run this many solvers side by side")
+    parser.add_argument(
+        "--assume",
+        type=checked(_literals),
+        action="extend",
+        default=[],
+        metavar='"1 -2"',
+        help="literals that must hold",
+    )
+    parser.add_argument("--core", action="store_true", help="with UNSAT, say which assumptions failed")
+
+
+def _add_proof(parser: ArgumentParser) -> None:
+    parser.add_argument("--proof", type=Path, metavar="FILE", help="with UNSAT, write a text DRAT proof")
+
+
+def _add_connection(parser: ArgumentParser, default: str | None) -> None:
+    group = parser.add_argument_group("daemon", "A token comes from --token-file, or else from SATFOLIO_TOKEN.")
+    meaning = f"default: {default}" if default else "ask a daemon, or several with commas, instead of working here"
+    group.add_argument("--server", default=default, metavar="HOST:PORT", help=meaning)
+    group.add_argument("--token-file", type=Path, metavar="FILE")
+    group.add_argument(
+        "--tls", action=BooleanOptionalAction, help="default: with a certificate, or a token off loopback"
+    )
+    group.add_argument("--ca", type=Path, metavar="FILE", help="trust these authorities, not the system's")
+    group.add_argument("--client-cert", type=Path, metavar="FILE", help="for mutual TLS")
+    group.add_argument("--client-key", type=Path, metavar="FILE")
+
+
+def _literals(text: str) -> list[int]:
+    """A 0 may end them, as in DIMACS."""
+    words = text.replace(",", " ").split()
+    words = words[:-1] if words[-1:] == ["0"] else words
+    if not all(word.removeprefix("-").isdecimal() and 0 < abs(int(word)) < 2**31 for word in words):
+        raise ValueError('expected literals other than 0, such as "1 -2"')
+    return list(map(int, words))

@@ -1,9 +1,10 @@
 """`satfolio explain`."""
 
+import asyncio
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from satfolio_server.cli.terminal import print_table, to_json, warn
+from satfolio_server.cli.terminal import open_input, print_table, to_json, warn
 from satfolio_server.settings import Settings
 
 if TYPE_CHECKING:
@@ -12,20 +13,26 @@ if TYPE_CHECKING:
 
 def run(arguments: Namespace, settings: Settings) -> int:
     if arguments.server:
-        from satfolio_server.cli.remote import ask_daemon
+        from satfolio_server.cli.remote import connected, formula_named
 
-        timeout, relaxed = arguments.timeout, arguments.relaxed
-        explanation = ask_daemon(arguments, lambda client, file: client.explain(file, timeout, relaxed=relaxed))
+        with connected(arguments) as client:
+            explanation = client.explain(formula_named(arguments.file), arguments.timeout, relaxed=arguments.relaxed)
     else:
-        from satfolio_server.cli.local import ask_locally
-
-        explanation = ask_locally(arguments, settings, lambda engine, request: engine.explain(request))
+        explanation = asyncio.run(_explain_here(arguments, settings))
     warn(explanation.warnings)
     if arguments.json:
         print(to_json(explanation))
     else:
         _print(explanation)
     return 0
+
+
+async def _explain_here(arguments: Namespace, settings: Settings) -> "Explanation":
+    from satfolio_server.cli.local import local_engine, request_for
+
+    with open_input(arguments.file) as file:
+        async with local_engine(settings) as (engine, warnings):
+            return await engine.explain(request_for(file, arguments, warnings))
 
 
 def _print(explanation: "Explanation") -> None:

@@ -4,7 +4,7 @@ import asyncio
 import math
 from argparse import Namespace
 
-from satfolio_server.cli.local import one_core
+from satfolio_server.cli.local import local_runtime
 from satfolio_server.cli.terminal import open_input, print_table, to_json, warn
 from satfolio_server.errors import UserError
 from satfolio_server.features.catalog import Group, groups_named
@@ -26,19 +26,19 @@ def run(arguments: Namespace, settings: Settings) -> int:
 async def _compute(
     file: int, source: Source, groups: list[Group], settings: Settings
 ) -> tuple[dict[str, float], dict[str, float]]:
-    async with one_core(settings) as runtime:
+    async with local_runtime(settings) as runtime:
         # Imported only now, while the launcher warms up.
         from satfolio_server.engine.request import Request, admitted
         from satfolio_server.engine.search import measure
         from satfolio_server.engine.trace import Trace
 
         values: dict[str, float] = {}
-        trace = Trace()
+        trace, turn = Trace(), runtime.turn()
         await runtime.ready()
-        async with admitted(runtime, settings, Request(file, source), trace) as parsed:
+        async with admitted(runtime, settings, Request(file, source), trace, turn) as parsed:
             warn(parsed.shape.warnings)
             for group in groups:
-                if not (measured := await measure(runtime, parsed, group.name, math.inf, trace)):
+                if not (measured := await measure(runtime, parsed, group.name, math.inf, trace, turn)):
                     raise UserError(f"the group {group.name} failed: {trace.steps[-1].detail}")
                 values.update(zip(group.features, measured.values, strict=True))
     return values, {step.name or step.stage.name.lower(): step.seconds for step in trace.steps[1:]}

@@ -1,15 +1,16 @@
-"""Serves one request in this process, with the daemon's own engine."""
+"""Serves requests in this process, with the daemon's own engine."""
 
-import asyncio
+import contextlib
 import math
 from argparse import Namespace
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, BinaryIO
 
-from satfolio_server.cli.terminal import open_input, warn
+from satfolio_server.cli.terminal import warn
 from satfolio_server.engine.capacity import fit_to_machine
 from satfolio_server.formula.shape import Source
+from satfolio_server.runtime import machine
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.settings import Settings
 
@@ -17,30 +18,31 @@ if TYPE_CHECKING:
     from satfolio_server.engine.engine import Engine
     from satfolio_server.engine.request import Request
 
-Reply = TypeVar("Reply")
 
-
-def one_core(settings: Settings) -> Runtime:
-    capacity = fit_to_machine(replace(settings, workers=1))
+def local_runtime(settings: Settings, most_cores: float = 1) -> Runtime:
+    workers = int(min(most_cores, settings.workers or machine.usable_cores()))
+    capacity = fit_to_machine(replace(settings, workers=workers))
     warn(capacity.warnings)
     return capacity.runtime()
 
 
-def ask_locally(
-    arguments: Namespace, settings: Settings, ask: Callable[["Engine", "Request"], Awaitable[Reply]]
-) -> Reply:
-    async def main(file: int) -> Reply:
-        async with one_core(settings) as runtime:
-            # Imported only now, while the launcher warms up.
-            from satfolio_server.engine.bundles import load_bundle
-            from satfolio_server.engine.engine import Engine
-            from satfolio_server.engine.request import Request
+@contextlib.asynccontextmanager
+async def local_engine(settings: Settings, most_cores: float = 1) -> AsyncIterator[tuple["Engine", tuple[str, ...]]]:
+    """The engine, and warnings about its bundle."""
+    async with local_runtime(settings, most_cores) as runtime:
+        # Imported only now, while the launcher warms up.
+        from satfolio_server.engine.bundles import load_bundle
+        from satfolio_server.engine.engine import Engine
 
-            bundle, warnings = load_bundle(settings)
-            timeout, solver = arguments.timeout or math.inf, getattr(arguments, "solver", None)
-            request = Request(file, Source(relaxed=arguments.relaxed), timeout, solver, tuple(warnings))
-            await runtime.ready()
-            return await ask(Engine(runtime, settings, bundle), request)
+        checked = load_bundle(settings.bundle, settings)
+        await runtime.ready()
+        yield Engine(runtime, settings, checked.bundle), checked.warnings
 
-    with open_input(arguments.file) as file:
-        return asyncio.run(main(file.fileno()))
+
+def request_for(file: BinaryIO, arguments: Namespace, warnings: tuple[str, ...]) -> "Request":
+    from satfolio_server.engine.request import Request
+
+    given = vars(arguments)  # `explain` lacks the options of solving.
+    source = Source(relaxed=arguments.relaxed, assumptions=tuple(given.get("assume", ())))
+    timeout, solver = arguments.timeout or math.inf, given.get("solver")
+    return Request(file.fileno(), source, timeout, solver, warnings, given.get("core", False), given.get("cores", 1))

@@ -6,6 +6,7 @@ import sys
 
 from satfolio_models.errors import DataError
 from satfolio_server.cli.arguments import build_parser
+from satfolio_server.cli.terminal import describe_error
 from satfolio_server.configuration import load_settings
 from satfolio_server.errors import SettingsError, UserError
 
@@ -17,16 +18,14 @@ def main() -> int:
     arguments = build_parser().parse_args()
     try:
         settings = load_settings(vars(arguments), os.environ)
-        code: int = importlib.import_module(f"satfolio_server.cli.{arguments.command}").run(arguments, settings)
+        code: int = importlib.import_module(f"satfolio_server.cli.{arguments.module}").run(arguments, settings)
         sys.stdout.flush()
         return code
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.
         return BROKEN_PIPE
     except (UserError, DataError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else error
-        print(f"satfolio: {message}", file=sys.stderr)
+        print(f"satfolio: {describe_error(error)}", file=sys.stderr)
         return USAGE if isinstance(error, SettingsError) else ERROR
     except KeyboardInterrupt:
         return INTERRUPTED

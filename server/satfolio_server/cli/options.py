@@ -34,7 +34,10 @@ def _add_settings(parser: ArgumentParser, names: Iterable[str]) -> None:
     for name in names:
         setting = DECLARATIONS[name]
         text = f"{setting.help}. Default: {setting.default.strip('()')} [{variable_name(name)}]"
-        group.add_argument(flag_name(name), metavar=setting.placeholder, help=text)
+        if setting.placeholder:
+            group.add_argument(flag_name(name), metavar=setting.placeholder, help=text)
+        else:
+            group.add_argument(flag_name(name), action="store_const", const="true", help=text)
 
 
 def add_json(parser: ArgumentParser) -> None:

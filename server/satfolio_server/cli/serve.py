@@ -1,14 +1,25 @@
 """`satfolio serve`."""
 
 import asyncio
+import signal
 from argparse import Namespace
 
-from satfolio_server.service.daemon import serve
-from satfolio_server.service.logs import configure_logs
+from satfolio_server.engine.capacity import fit_to_machine
 from satfolio_server.settings import Settings
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    configure_logs(settings.log_level)
-    asyncio.run(serve(settings))
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # The bundle file is about to be read anyway.
+    asyncio.run(_serve(settings))
     return 0
+
+
+async def _serve(settings: Settings) -> None:
+    capacity = fit_to_machine(settings)
+    async with capacity.runtime() as runtime:
+        # Imported only now, while the launcher warms up.
+        from satfolio_server.service.daemon import serve
+        from satfolio_server.service.logs import configure_logs
+
+        configure_logs(settings.log_level)
+        await serve(settings, capacity, runtime)

@@ -1,67 +1,60 @@
 """`satfolio solve`, which can stand wherever a SAT Competition solver does."""
 
-import sys
+import os
 from argparse import Namespace
-from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from satfolio_server.cli.terminal import print_table, to_json
+from satfolio_server.cli.answers import print_answer
+from satfolio_server.cli.progress import ShowProgress, progress_line
+from satfolio_server.cli.terminal import open_input
 from satfolio_server.settings import Settings
-from satfolio_server.sizes import format_size
 
 if TYPE_CHECKING:
-    from satfolio_client import Result
-
-_OUTCOMES = {"SAT": ("SATISFIABLE", 10), "UNSAT": ("UNSATISFIABLE", 20), "UNKNOWN": ("UNKNOWN", 0)}
-_LITERALS_PER_LINE = 10
-_LITERALS_PER_BLOCK = 100_000
+    from satfolio_client import Progress, Result
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    if arguments.server:
-        from satfolio_server.cli.remote import ask_daemon
+    name, *others = arguments.files
+    if others or os.path.isdir(name):
+        from satfolio_server.cli import batch
 
-        options = {"solver": arguments.solver, "relaxed": arguments.relaxed}
-        result = ask_daemon(arguments, lambda client, file: client.solve(file, arguments.timeout, **options))
-    else:
-        from satfolio_server.cli.local import ask_locally
+        return batch.run(arguments, settings)
+    with progress_line() as show:
+        if arguments.server:
+            from satfolio_server.cli.remote import connected, formula_named, solve_options
 
-        result = ask_locally(arguments, settings, lambda engine, request: engine.solve(request))
-    (_print_json if arguments.json else _print_competition)(result)
-    return _OUTCOMES[result.status.name][1]
+            with connected(arguments) as client:
+                formula, options = formula_named(name), solve_options(arguments)
+                result = client.solve(formula, arguments.timeout, proof=arguments.proof, on_progress=show, **options)
+        else:
+            import asyncio
 
-
-def _assignment_blocks(result: "Result") -> Iterator[list[str]]:
-    """In blocks, since a formula may declare a hundred million variables."""
-    for first in range(1, result.variables + 1, _LITERALS_PER_BLOCK):
-        yield list(map(str, result.literals(first, min(first + _LITERALS_PER_BLOCK - 1, result.variables))))
-
-
-def _print_json(result: "Result") -> None:
-    summary = to_json({name: value for name, value in vars(result).items() if name != "bitmap"}).removesuffix("}")
-    if result.status.name != "SAT":
-        print(summary + ', "assignment": null}')
-        return
-    sys.stdout.write(summary + ', "assignment": [')
-    for number, block in enumerate(_assignment_blocks(result)):
-        sys.stdout.write((", " if number else "") + ", ".join(block))
-    print("]}")
+            result = asyncio.run(_solve_here(name, arguments, settings, show))
+    return print_answer(result, arguments.json)
 
 
-def _print_competition(result: "Result") -> None:
-    for warning in result.warnings:
-        print(f"c warning: {warning}")
-    print(f"c bundle {result.bundle[:12]}")
-    rows = [
-        (s.stage.name.lower(), s.name, f"{s.seconds:.4f} s", format_size(s.memory_bytes), s.end.name.lower(), s.detail)
-        for s in result.trace
-    ]
-    print_table(rows, prefix="c ")
-    cause = f"no answer ({result.reason.name.lower()})" if result.reason else f"answered by {result.solver}"
-    print(f"c {cause} in {result.seconds:.4f} s")
-    print(f"s {_OUTCOMES[result.status.name][0]}")
-    if result.status.name == "SAT":
-        for block in _assignment_blocks(result):
-            lines = (block[start : start + _LITERALS_PER_LINE] for start in range(0, len(block), _LITERALS_PER_LINE))
-            print("v " + "\nv ".join(map(" ".join, lines)))
-        print("v 0")
+async def _solve_here(name: str, arguments: Namespace, settings: Settings, show: ShowProgress | None) -> "Result":
+    import contextlib
+    from dataclasses import replace
+
+    from satfolio_server.cli.local import local_engine, request_for
+
+    with open_input(name) as file, contextlib.ExitStack() as stack:
+        async with local_engine(settings, arguments.cores) as (engine, warnings):
+            from satfolio_client.proofs import ProofWriter, check_spares
+
+            check_spares(Path(name), arguments.proof)
+            proof = stack.enter_context(ProofWriter(arguments.proof)) if arguments.proof else None
+
+            async def on_proof(part: bytes) -> None:
+                assert proof
+                proof.write(part)
+
+            async def on_progress(progress: "Progress") -> None:
+                assert show
+                show(progress)
+
+            request = request_for(file, arguments, warnings)
+            request = replace(request, on_proof=on_proof if proof else None, on_progress=on_progress if show else None)
+            return await engine.solve(request)

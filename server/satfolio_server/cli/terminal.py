@@ -4,6 +4,7 @@ import contextlib
 import enum
 import json
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
@@ -15,6 +16,19 @@ def open_input(name: str) -> contextlib.AbstractContextManager[BinaryIO]:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         print(f"satfolio: warning: {warning}", file=sys.stderr)
+
+
+def describe_error(error: Exception) -> str:
+    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+
+
+def printable(text: str) -> str:
+    """A file's name must not be able to start a new line, or steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def local_time(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
 
 
 def to_json(value: Any) -> str:

@@ -18,9 +18,12 @@ class Capacity:
     memory_limit: int
     memory_total: int
     warnings: tuple[str, ...]
+    queue_bytes: int | None = None
 
     def runtime(self) -> Runtime:
-        return Runtime("satfolio_server.tasks.launch", self.cores, self.memory_limit, self.memory_total)
+        return Runtime(
+            "satfolio_server.tasks.launch", self.cores, self.memory_limit, self.memory_total, self.queue_bytes
+        )
 
 
 def fit_to_machine(settings: Settings) -> Capacity:
@@ -29,4 +32,4 @@ def fit_to_machine(settings: Settings) -> Capacity:
     wanted = settings.memory_limit or total * 3 // 4 // cores
     limit = min(wanted, total * 9 // 10 // cores)  # Formulas need some room too.
     lowered = f"memory-limit is lowered to {format_size(limit)}, so that {cores} workers fit in {format_size(total)}"
-    return Capacity(cores, limit, total, (lowered,) if limit < wanted else ())
+    return Capacity(cores, limit, total, (lowered,) if limit < wanted else (), settings.max_queue_bytes)

@@ -5,6 +5,8 @@ from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.job import Paused
 from satfolio_server.tasks.orders import Answer, Measured
 
+FAILURES = (End.CRASHED, End.OUT_OF_MEMORY, End.WRONG_ASSIGNMENT)
+
 
 def end_of(outcome: object) -> End:
     match outcome:

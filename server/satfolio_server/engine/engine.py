@@ -1,21 +1,25 @@
 """Answers requests, for the daemon and for local solving alike."""
 
-import time
+import asyncio
+import contextlib
+import os
 from dataclasses import dataclass
 
-from satfolio_client.results import End, Explanation, Reason, Result, Status
+from satfolio_client.results import Explanation, Result
 from satfolio_models.bundle import Bundle
 from satfolio_models.situation import Situation
 from satfolio_server.engine.explanation import explain
-from satfolio_server.engine.request import Request, admitted
+from satfolio_server.engine.members import Members, eligible_solvers, needs_core
+from satfolio_server.engine.replies import result_of
+from satfolio_server.engine.request import Request, admitted, deadline
 from satfolio_server.engine.search import Search
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.settings import Settings
-from satfolio_server.solvers.catalog import solver_named
+from satfolio_server.sizes import MIB
 
-_FAILURES = {End.OUT_OF_MEMORY, End.CRASHED, End.WRONG_ASSIGNMENT, End.GAVE_UP}
+_SECONDS_BETWEEN_REPORTS = 0.2
 
 
 @dataclass
@@ -23,45 +27,66 @@ class Engine:
     runtime: Runtime
     settings: Settings
     bundle: Bundle
+    """Replace it at any time: a request keeps the one that it began with."""
 
     async def solve(self, request: Request) -> Result:
-        started, bundle, trace = time.monotonic(), self.bundle, Trace()
-        answer, shape, timed_out = None, None, False
-        if request.solver:
-            solver_named(request.solver, self.settings.solvers)
+        trace = Trace()
+        if not request.on_progress:
+            return await self._solve(request, trace)
+        answered = asyncio.Event()
+        reporting = asyncio.create_task(_report_progress(request, trace, answered))
         try:
-            async with admitted(self.runtime, self.settings, request, trace) as parsed:
-                shape = parsed.shape
-                situation = self._situation(request.timeout - (time.monotonic() - started), request.solver)
-                search = Search(self.runtime, self.settings.solvers, parsed, situation, trace)
-                answer = await search.follow(bundle.portfolio)
+            return await self._solve(request, trace)
+        finally:
+            answered.set()
+            await reporting
+
+    async def _solve(self, request: Request, trace: Trace) -> Result:
+        runtime, bundle, found, shape = self.runtime, self.bundle, None, None
+        situation = Situation(eligible_solvers(request, self.settings), request.timeout, only=request.solver)
+        with contextlib.ExitStack() as until_sent:
+            try:
+                with runtime.turn() as turn, Members(runtime, self.settings, request) as members:
+                    async with (
+                        deadline(request.timeout),
+                        admitted(runtime, self.settings, request, trace, turn) as parsed,
+                    ):
+                        shape, situation.timeout = parsed.shape, request.timeout - trace.seconds
+                        if request.on_parsed:
+                            request.on_parsed(parsed)
+                        probes_refute = not (request.on_proof or needs_core(request))
+                        search = Search(
+                            runtime, bundle.portfolio, situation, members, parsed, trace, turn, probes_refute
+                        )
+                        found = await search.follow(min(request.cores, runtime.cores.count))
+                    if found and found.answer.proof_bytes:
+                        proof = until_sent.enter_context(members.take_proof(found.by))
+                        proof.count(found.answer.proof_bytes)
                 timed_out = situation.time_left <= 0
-        except TimeoutError:
-            timed_out = True
-        return Result(
-            status=Status[answer.verdict.name] if answer else Status.UNKNOWN,
-            reason=None if answer else Reason.TIMEOUT if timed_out else _why_nothing_is_left(trace),
-            solver=trace.steps[-1].name if answer else "",
-            bundle=bundle.digest,
-            trace=tuple(trace.steps),
-            warnings=request.warnings + (shape.warnings if shape else ()),
-            seconds=time.monotonic() - started,
-            variables=shape.declared_variables if shape else 0,
-            bitmap=answer.bitmap if answer else b"",
-        )
+            except TimeoutError:
+                timed_out = True
+            if found and request.on_proof:
+                for start in range(0, found.answer.proof_bytes, MIB):
+                    await request.on_proof(os.pread(proof.descriptor, MIB, start))
+        variables, warnings = (shape.declared_variables, shape.warnings) if shape else (0, ())
+        return result_of(found, trace, timed_out, variables, request.core, request.warnings + warnings, bundle.digest)
 
     async def explain(self, request: Request) -> Explanation:
+        runtime, bundle = self.runtime, self.bundle
+        situation = Situation(eligible_solvers(request, self.settings), request.timeout, only=request.solver)
         try:
-            async with admitted(self.runtime, self.settings, request, Trace()) as parsed:
-                situation = self._situation(request.timeout, request.solver)
-                return await explain(self.runtime, self.bundle, parsed, situation, request.warnings)
+            with runtime.turn() as turn:
+                async with (
+                    deadline(request.timeout),
+                    admitted(runtime, self.settings, request, Trace(), turn) as parsed,
+                ):
+                    return await explain(runtime, bundle, parsed, situation, request.warnings, turn)
         except TimeoutError:
             raise LimitError(f"the timeout of {request.timeout:g} s ended before the features were known") from None
 
-    def _situation(self, timeout: float, only: str | None) -> Situation:
-        return Situation({name: solver.complete for name, solver in self.settings.solvers.items()}, timeout, only=only)
 
-
-def _why_nothing_is_left(trace: Trace) -> Reason:
-    failures = {step.end for step in trace.steps} & _FAILURES
-    return Reason.OUT_OF_MEMORY if failures == {End.OUT_OF_MEMORY} else Reason.SOLVERS_FAILED
+async def _report_progress(request: Request, trace: Trace, answered: asyncio.Event) -> None:
+    while request.on_progress and not answered.is_set():
+        await request.on_progress(trace.progress())
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(answered.wait(), _SECONDS_BETWEEN_REPORTS)

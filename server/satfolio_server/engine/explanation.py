@@ -12,6 +12,7 @@ from satfolio_models.situation import Compute, Situation
 from satfolio_server.engine.parsing import Parsed
 from satfolio_server.engine.search import measure
 from satfolio_server.engine.trace import Trace
+from satfolio_server.runtime.cores import Turn
 from satfolio_server.runtime.runtime import Runtime
 
 _CUTOFFS_SHOWN = 4
@@ -19,13 +20,13 @@ _CUTOFFS_SHOWN = 4
 
 
 async def explain(
-    runtime: Runtime, bundle: Bundle, parsed: Parsed, situation: Situation, warnings: tuple[str, ...]
+    runtime: Runtime, bundle: Bundle, parsed: Parsed, situation: Situation, warnings: tuple[str, ...], turn: Turn
 ) -> Explanation:
     portfolio, trace = bundle.portfolio, Trace()
     steps: dict[str, tuple[float, Sequence[float] | None]] = {}
     for step in portfolio.steps:
         seconds = portfolio.feature_seconds - sum(cost for cost, _ in steps.values())
-        measured = await measure(runtime, parsed, step.name, seconds, trace) if seconds > 0 else None
+        measured = await measure(runtime, parsed, step.name, seconds, trace, turn) if seconds > 0 else None
         steps[step.name] = (trace.steps[-1].seconds, measured.values if measured else None)
     if math.isinf(situation.timeout):
         situation = replace(situation, timeout=_CUTOFFS_SHOWN * portfolio.cutoff)

@@ -9,6 +9,7 @@ from satfolio_client.results import Stage
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError, OverloadError
 from satfolio_server.formula.shape import Limits, Shape, Source
+from satfolio_server.runtime.cores import Turn
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
@@ -24,18 +25,26 @@ class Parsed:
     shape: Shape
 
 
+def limits_of(runtime: Runtime, settings: Settings) -> Limits:
+    return Limits(settings.max_variables, settings.max_unpacked, runtime.ledger.file_room, settings.max_expansion)
+
+
 async def parse(
-    runtime: Runtime, settings: Settings, upload: int, source: Source, stack: contextlib.ExitStack, trace: Trace
+    runtime: Runtime,
+    settings: Settings,
+    upload: int,
+    source: Source,
+    stack: contextlib.ExitStack,
+    trace: Trace,
+    turn: Turn | None = None,
 ) -> Parsed:
-    """The caller holds a core. The formula lives until `stack` unwinds."""
-    # While it is being written, the file counts against the parsing worker's own limit.
-    room = min(runtime.ledger.worker_limit, runtime.ledger.file_room)
-    task = Parse(source, Limits(settings.max_variables, settings.max_unpacked, room))
+    """The formula lives until `stack` unwinds."""
     start = _position(upload)
-    for _ in range(_ATTEMPTS):
+    task = Parse(source, limits_of(runtime, settings), start or 0)
+    for _ in range(1 if start is None else _ATTEMPTS):
         target = stack.enter_context(runtime.file())
-        with runtime.job(task, upload, target.descriptor) as job:
-            outcome = await trace.run(Stage.PARSE, "", job, math.inf)
+        with runtime.job(task, upload, outputs=[target.descriptor]) as job:
+            outcome = await trace.run(Stage.PARSE, "", job, math.inf, turn)
         if isinstance(outcome, Shape):
             target.count(outcome.stored_bytes)
             return Parsed(target, outcome)
@@ -43,9 +52,6 @@ async def parse(
         target.close()
         if outcome.out_of_memory:
             raise LimitError("reading the formula needs more memory than a worker has (memory-limit)")
-        if start is None:
-            break
-        os.lseek(upload, start, os.SEEK_SET)
     raise OverloadError(f"the worker that was reading the formula failed: {trace.steps[-1].detail}")
 
 

@@ -4,8 +4,9 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from satfolio_client.results import End, Stage, Step
+from satfolio_client.results import End, Progress, Stage, Step
 from satfolio_server.engine.endings import end_of
+from satfolio_server.runtime.cores import Turn
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.job import Job, Paused, Value
 
@@ -13,24 +14,43 @@ from satfolio_server.runtime.job import Job, Paused, Value
 class Trace:
     def __init__(self) -> None:
         self.steps: list[Step] = []
+        self._started = time.monotonic()
+        self._stage = Stage.UPLOAD
+        self._running: dict[str, Turn | None] = {}
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def progress(self) -> Progress:
+        names = [name for name, turn in self._running.items() if not turn or turn.is_held]
+        stage = Stage.QUEUE if self._running and not names else self._stage
+        return Progress(self.seconds, stage, tuple(filter(None, names)))
 
     @contextlib.contextmanager
     def waiting(self, stage: Stage) -> Iterator[None]:
         """For a stage that runs no job."""
-        started, end = time.monotonic(), End.TIME_UP
+        self._stage, started, end = stage, time.monotonic(), End.TIME_UP
         try:
             yield
             end = End.FINISHED
         finally:
             self.steps.append(Step(stage, "", end, time.monotonic() - started))
 
-    async def run(self, stage: Stage, name: str, job: Job[Value], until: float) -> Value | Failure | Paused:
-        started, cpu_before = time.monotonic(), job.usage.cpu_seconds
+    async def run(
+        self, stage: Stage, name: str, job: Job[Value], until: float, turn: Turn | None
+    ) -> Value | Failure | Paused:
+        """Time in which the job made way for other requests becomes one queue step before it."""
+        started, cpu_before, waited_before = time.monotonic(), job.usage.cpu_seconds, turn.waited if turn else 0.0
+        self._stage, self._running[name] = stage, turn
         outcome: Value | Failure | Paused = Paused.PAUSED
         try:
-            outcome = await job.run(until)
+            outcome = await job.run(until, turn)
             return outcome
         finally:
-            seconds, cpu_seconds = time.monotonic() - started, max(0.0, job.usage.cpu_seconds - cpu_before)
+            del self._running[name]
+            if waited := (turn.waited if turn else 0.0) - waited_before:
+                self.steps.append(Step(Stage.QUEUE, "", End.FINISHED, waited))
+            seconds, cpu_seconds = time.monotonic() - started - waited, max(0.0, job.usage.cpu_seconds - cpu_before)
             detail = outcome.detail if isinstance(outcome, Failure) else ""
             self.steps.append(Step(stage, name, end_of(outcome), seconds, cpu_seconds, job.usage.memory_bytes, detail))

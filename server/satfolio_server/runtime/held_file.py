@@ -8,20 +8,27 @@ from satfolio_server.runtime.ledger import Ledger
 
 
 class HeldFile:
-    def __init__(self, ledger: Ledger) -> None:
-        self.descriptor = memory_file.create()
+    def __init__(self, ledger: Ledger, descriptor: int | None = None) -> None:
+        self.descriptor = memory_file.create() if descriptor is None else descriptor
         self.size = 0
         self._ledger = ledger
 
     def append(self, data: bytes) -> None:
-        offset = self.size
-        self.count(len(data))
+        self._ledger.grow_file(self.size, len(data), is_upload=True)
+        offset, self.size = self.size, self.size + len(data)
         memory_file.write_at(self.descriptor, data, offset)
 
     def count(self, growth: int) -> None:
         """Account for bytes that a worker wrote."""
         self._ledger.grow_file(self.size, growth)
         self.size += growth
+
+    def share(self) -> "HeldFile":
+        """The same content, for a holder that outlives this one."""
+        self._ledger.grow_file(0, self.size)
+        shared = HeldFile(self._ledger, os.dup(self.descriptor))
+        shared.size = self.size
+        return shared
 
     def close(self) -> None:
         if self.descriptor >= 0:

@@ -7,7 +7,10 @@ Files never take what the cores' workers may need, so a worker can always start:
 from typing import Protocol
 
 from satfolio_server.errors import LimitError, OverloadError
-from satfolio_server.sizes import format_size
+from satfolio_server.sizes import MIB, format_size
+
+_SMALLEST_ALLOWANCE = 16 * MIB
+_MOST_PAUSED_A_CORE = 64
 
 
 class Evictable(Protocol):
@@ -15,18 +18,23 @@ class Evictable(Protocol):
 
 
 class Ledger:
-    def __init__(self, total: int, cores: int, worker_limit: int) -> None:
+    def __init__(self, total: int, cores: int, worker_limit: int, queue_bytes: int | None = None) -> None:
         self.worker_limit = worker_limit
         self.file_room = total - cores * worker_limit
         self.file_bytes = 0
+        self._queue_bytes = min(self.file_room, queue_bytes or self.file_room)
         self._total = total
-        self._running: set[Evictable] = set()
+        self._most_paused = _MOST_PAUSED_A_CORE * cores
+        self._running: dict[Evictable, int] = {}
         self._paused: dict[Evictable, int] = {}
+        self._preempted: dict[Evictable, int] = {}
 
-    def grow_file(self, size: int, growth: int) -> None:
+    def grow_file(self, size: int, growth: int, is_upload: bool = False) -> None:
         if size + growth > self.file_room:
             raise LimitError(f"the formula needs more than {format_size(self.file_room)} (memory-total)")
-        if self.file_bytes + growth > self.file_room:
+        # A request that is alone never waits, so the queue's bound does not apply to it.
+        room = self._queue_bytes if is_upload and self.file_bytes > size else self.file_room
+        if self.file_bytes + growth > room:
             raise OverloadError("other requests hold the memory that this formula needs; try again later")
         self.file_bytes += growth
         self._make_room()
@@ -34,22 +42,33 @@ class Ledger:
     def drop_file(self, size: int) -> None:
         self.file_bytes -= size
 
-    def run(self, job: Evictable) -> None:
-        self._paused.pop(job, None)
-        self._running.add(job)
+    def modest_limit(self) -> int:
+        """The worker limit, or less if that would evict a long run that only made way for a moment."""
+        room = self._room() - sum(self._preempted.values())
+        return room // 2 if 2 * _SMALLEST_ALLOWANCE <= room < self.worker_limit else self.worker_limit
+
+    def run(self, job: Evictable, limit: int) -> None:
+        self.forget(job)
+        self._running[job] = limit
         self._make_room()
 
-    def pause(self, job: Evictable, size: int) -> None:
-        self._running.discard(job)
-        self._paused[job] = size
+    def pause(self, job: Evictable, size: int, preempted: bool = False) -> None:
+        self.forget(job)
+        (self._preempted if preempted else self._paused)[job] = size
 
     def forget(self, job: Evictable) -> None:
-        self._running.discard(job)
-        self._paused.pop(job, None)
+        for jobs in (self._running, self._paused, self._preempted):
+            jobs.pop(job, None)
+
+    def _room(self) -> int:
+        return self._total - self.file_bytes - sum(self._running.values())
 
     def _make_room(self) -> None:
-        room = self._total - self.file_bytes - len(self._running) * self.worker_limit
-        while self._paused and sum(self._paused.values()) > room:
-            longest_paused = next(iter(self._paused))
-            del self._paused[longest_paused]
-            longest_paused.evict()
+        while self._paused or self._preempted:
+            sizes = [*self._paused.values(), *self._preempted.values()]
+            if sum(sizes) <= self._room() and len(sizes) <= self._most_paused:
+                return
+            # The one paused longest or, of those that were in mid-run, the one with least to lose.
+            victim = next(iter(self._paused), None) or min(self._preempted, key=self._preempted.__getitem__)
+            self.forget(victim)
+            victim.evict()

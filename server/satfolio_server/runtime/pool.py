@@ -1,117 +1,18 @@
-"""The daemon's side of the launcher and of its workers, which it keeps forked ahead of need."""
+"""Keeps workers forked ahead of need, and replaces a launcher that has died."""
 
 import asyncio
-import contextlib
-import functools
-import itertools
 import os
 import signal
 import socket
-import subprocess
-import sys
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Coroutine
 from typing import Any
 
 from satfolio_server.errors import OverloadError
-from satfolio_server.runtime import accounting, linux, messages
-from satfolio_server.runtime.launcher import READY_TICKET
-from satfolio_server.runtime.messages import Fork, Retire
+from satfolio_server.runtime import linux
+from satfolio_server.runtime.handles import Launcher, Worker
+from satfolio_server.runtime.messages import Fork
 
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # More would make forking unsafe.
-_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # Solvers wait less for memory on large formulas.
-
-
-class Channel:
-    """A socket to a process. `listener` gets each message, and then None when the process has gone."""
-
-    def __init__(self, connection: socket.socket, listener: Callable[[Any], None]) -> None:
-        self.listener = listener
-        self.is_open = True
-        self._socket = connection
-        self._inbox = messages.Inbox(connection)
-        asyncio.get_running_loop().add_reader(connection.fileno(), self.poll)
-
-    def send(self, message: object, files: Sequence[int] = ()) -> None:
-        if self.is_open:
-            with contextlib.suppress(ConnectionError):  # The listener is about to hear of it.
-                messages.send(self._socket, message, files)
-
-    def poll(self) -> None:
-        try:
-            for message in self._inbox.poll():
-                self.listener(message)
-        except EOFError:
-            self.close()
-            self.listener(None)
-
-    def close(self) -> None:
-        if self.is_open:
-            self.is_open = False
-            asyncio.get_running_loop().remove_reader(self._socket.fileno())
-            self._socket.close()
-
-
-class Launcher:
-    def __init__(self, module: str) -> None:
-        ours, theirs = socket.socketpair()
-        # Our own variables may hold credentials.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("SATFOLIO_")}
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, str(theirs.fileno()), str(os.getpid())],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=_HUGE_PAGES | environment | _ONE_THREAD,
-                start_new_session=True,
-            )
-        self.channel = Channel(ours, self._on_reply)
-        self.ready: asyncio.Future[int | OSError] = asyncio.get_running_loop().create_future()
-        self._replies = {READY_TICKET: self.ready}
-        self._tickets = itertools.count(READY_TICKET + 1)
-
-    @functools.cached_property
-    def inherited_memory(self) -> int:
-        """What each worker seems to hold from its birth, but shares with the launcher."""
-        return accounting.own_memory(accounting.family(self._process.pid, with_descendants=False))
-
-    async def ask(self, request: Callable[[int], Fork | Retire], files: Sequence[int] = ()) -> int | OSError:
-        if not self.channel.is_open:
-            return OSError("the launcher has ended")
-        ticket = next(self._tickets)
-        self._replies[ticket] = asyncio.get_running_loop().create_future()
-        self.channel.send(request(ticket), files)
-        return await self._replies[ticket]
-
-    def close(self) -> None:
-        self.channel.close()
-        if not self.ready.done():
-            self._process.kill()
-        self._on_reply(None)
-
-    def _on_reply(self, reply: messages.Reply | None) -> None:
-        if reply is None:
-            self._process.wait()
-        for ticket in [reply.ticket] if reply else list(self._replies):
-            if not (waiting := self._replies.pop(ticket)).done():
-                waiting.set_result(reply.value if reply else OSError("the launcher has ended"))
-
-
-class Worker:
-    def __init__(self, launcher: Launcher, pid: int, connection: socket.socket, error_pipe: int) -> None:
-        self.launcher = launcher
-        self.pid = pid
-        self.channel = Channel(connection, lambda _: None)
-        self.cpu_seconds = 0.0
-        """What earlier tasks used."""
-        self._error_pipe = error_pipe
-
-    async def retire(self, spawned: bool) -> tuple[int, str]:
-        """Its exit code, and what it wrote to standard error."""
-        code = await self.launcher.ask(lambda ticket: Retire(ticket, self.pid, spawned))
-        with open(self._error_pipe, "rb", buffering=0) as pipe:
-            last_words = (pipe.read(1 << 16) or b"").decode(errors="replace")
-        return (-signal.SIGKILL if isinstance(code, OSError) else code), last_words
+_SECONDS_TO_SETTLE = 0.1
 
 
 class Pool:
@@ -122,6 +23,7 @@ class Pool:
         self._idle: list[Worker] = []
         self._forks: set[asyncio.Task[OSError | None]] = set()
         self._chores: set[asyncio.Task[Any]] = set()
+        self._settling: asyncio.TimerHandle | None = None
         self._closed = False
 
     async def ready(self) -> None:
@@ -131,23 +33,23 @@ class Pool:
 
     async def take(self) -> Worker:
         while not self._idle:
-            self._fork_up_to(max(1, self._spares))
+            self._fork_up_to(len(self._forks) + 1 if len(self._forks) < self._spares else 1)
             finished, _ = await asyncio.wait(self._forks, return_when=asyncio.FIRST_COMPLETED)
             if not self._idle and not self._forks and (error := finished.pop().result()):
                 raise OverloadError(f"no worker could be started: {error}")
         worker = self._idle.pop()  # The one used last has the warmest caches.
-        self._fork_up_to(self._spares)
+        if not self._idle:  # Most workers come back, and a fork would take time from this one.
+            self._fork_up_to(1)
         return worker
 
     def give_back(self, worker: Worker) -> None:
-        if len(self._idle) > 2 * self._spares:
-            self.retire(worker, spawned=False)
-        else:
-            self._keep_idle(worker, position=len(self._idle))
+        self._keep_idle(worker, position=len(self._idle))
+        self._settle_soon()
 
     def retire(self, worker: Worker, spawned: bool) -> asyncio.Task[tuple[int, str]]:
         linux.signal_group(worker.pid, signal.SIGKILL)  # At once: the launcher may be busy forking.
         worker.channel.close()
+        self._settle_soon()
         return self._in_background(worker.retire(spawned))
 
     async def close(self) -> None:
@@ -158,6 +60,18 @@ class Pool:
             while self._idle:
                 self._lose(self._idle[-1])
             await asyncio.wait(self._chores)
+
+    def _settle_soon(self) -> None:
+        if not self._settling and not self._closed:
+            self._settling = asyncio.get_running_loop().call_later(_SECONDS_TO_SETTLE, self._settle)
+
+    def _settle(self) -> None:
+        """Back to the usual number of spares."""
+        while len(self._idle) > self._spares:
+            self._lose(self._idle[0])
+        self._settling = None
+        if not self._closed:
+            self._fork_up_to(self._spares)
 
     def _keep_idle(self, worker: Worker, position: int) -> None:
         self._idle.insert(position, worker)

@@ -1,8 +1,9 @@
 """The runtime as its users see it: cores to hold, files to fill and jobs to run."""
 
-import asyncio
+from collections.abc import Sequence
 from typing import Self
 
+from satfolio_server.runtime.cores import Cores, Turn
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.job import Job, Value
 from satfolio_server.runtime.ledger import Ledger
@@ -13,14 +14,19 @@ from satfolio_server.runtime.pool import Pool
 class Runtime:
     """Create it in the event loop's thread. The launcher warms up from then on; `ready` waits for it."""
 
-    def __init__(self, launcher_module: str, cores: int, memory_limit: int, memory_total: int) -> None:
-        self.cores = asyncio.Semaphore(cores)
-        """Hold one while a job runs."""
-        self.ledger = Ledger(memory_total, cores, memory_limit)
+    def __init__(
+        self, launcher_module: str, cores: int, memory_limit: int, memory_total: int, queue_bytes: int | None = None
+    ) -> None:
+        self.cores = Cores(cores)
+        self.ledger = Ledger(memory_total, cores, memory_limit, queue_bytes)
         self._pool = Pool(launcher_module, spares=cores + 1)
 
-    def job(self, task: Task[Value], *files: int) -> Job[Value]:
-        return Job(self._pool, self.ledger, task, files)
+    def turn(self, spare: bool = False) -> Turn:
+        """Run jobs with one, unless nothing else uses this runtime's cores."""
+        return Turn(self.cores, spare)
+
+    def job(self, task: Task[Value], *files: int, outputs: Sequence[int] = (), continues: bool = False) -> Job[Value]:
+        return Job(self._pool, self.ledger, task, files, outputs, continues)
 
     def file(self) -> HeldFile:
         return HeldFile(self.ledger)

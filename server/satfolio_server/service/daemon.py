@@ -1,7 +1,8 @@
-"""Starts the daemon, and stops it on SIGTERM or SIGINT."""
+"""Puts the daemon together, and takes it down in order on SIGTERM or SIGINT."""
 
 import asyncio
-import ipaddress
+import contextlib
+import gc
 import resource
 import signal
 
@@ -11,69 +12,110 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from satfolio_client.v1 import satfolio_pb2, satfolio_pb2_grpc
-from satfolio_server.engine.bundles import load_bundle
-from satfolio_server.engine.capacity import fit_to_machine
+from satfolio_server.engine.capacity import Capacity
 from satfolio_server.engine.engine import Engine
-from satfolio_server.errors import UserError
-from satfolio_server.service.servicer import SolverServicer
+from satfolio_server.runtime.runtime import Runtime
+from satfolio_server.service import listening, state_folder
+from satfolio_server.service.access import Access
+from satfolio_server.service.admission import Admission
+from satfolio_server.service.bundle_history import BundleHistory
+from satfolio_server.service.bundle_service import BundleService
+from satfolio_server.service.calls import Front
+from satfolio_server.service.jobs.job_service import JobService
+from satfolio_server.service.jobs.runner import JobRunner
+from satfolio_server.service.jobs.store import JobStore
+from satfolio_server.service.metrics import Metrics
+from satfolio_server.service.sampling import Sampler
+from satfolio_server.service.solver_service import SolverService
 from satfolio_server.settings import Settings
 from satfolio_server.sizes import format_size
 
-_SERVICE = satfolio_pb2.DESCRIPTOR.services_by_name["Solver"].full_name
-_GRACE_SECONDS = 5
-_SERVER_OPTIONS = (
-    ("grpc.so_reuseport", 0),  # Otherwise two daemons would share a port in silence.
-    # Notice vanished callers, and permit the pings of clients that wait through a long solve.
-    ("grpc.keepalive_time_ms", 60_000),
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
-    ("grpc.keepalive_permit_without_calls", 1),
-)
+_SERVICES = [service.full_name for service in satfolio_pb2.DESCRIPTOR.services_by_name.values()]
+_SECONDS_FOR_LAST_REPLIES = 0.3
 
 log = structlog.get_logger()
 
 
-async def serve(settings: Settings) -> None:
-    capacity = fit_to_machine(settings)
-    async with capacity.runtime() as runtime:
-        bundle, warnings = load_bundle(settings)
-        for warning in (*capacity.warnings, *warnings):
-            log.warning(warning)
-        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each waiting request holds one.
+async def serve(settings: Settings, capacity: Capacity, runtime: Runtime) -> None:
+    access, credentials = Access(settings), listening.tls_credentials(settings)
+    signals: asyncio.Queue[int] = asyncio.Queue()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, signals.put_nowait, signal.SIGHUP)
+    for warning in capacity.warnings:
+        log.warning(warning)
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each waiting request holds one.
+    admission = Admission(capacity.cores + settings.max_queue)
+    front = Front(access, admission, Metrics(runtime, admission) if settings.metrics_listen else None)
+    async with contextlib.AsyncExitStack() as stack:
+        if settings.state_dir:
+            stack.enter_context(state_folder.locked(settings.state_dir))
+        server, checks = listening.new_server(), health.aio.HealthServicer()
+        history = BundleHistory(settings)
+        engine = Engine(runtime, settings, history.active.bundle)
+        bundles = BundleService(front, engine, history)
+        satfolio_pb2_grpc.add_BundlesServicer_to_server(bundles, server)
+        runner = _add_solving(server, front, engine, stack)
+        reflection.enable_server_reflection([*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+        for service in _SERVICES:
+            await checks.set(service, health_pb2.HealthCheckResponse.SERVING)
         await runtime.ready()
-        server = grpc.aio.server(options=_SERVER_OPTIONS)
-        servicer = SolverServicer(Engine(runtime, settings, bundle), callers_administer=is_loopback(settings.listen))
-        satfolio_pb2_grpc.add_SolverServicer_to_server(servicer, server)
-        checks = health.aio.HealthServicer()
-        await checks.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
-        health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-        reflection.enable_server_reflection([_SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
-        if not is_loopback(settings.listen):
-            log.warning("anyone who can reach this address can use the daemon: there is no TLS or authentication")
-        address = _bind(server, settings.listen)
-        stop = asyncio.Event()
+        gc.freeze()
         for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        await server.start()
+            asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+        addresses = {"address": await _start(server, settings.listen, credentials, checks, stack)}
+        if settings.health_listen:
+            addresses["health"] = await _start(listening.new_server(), settings.health_listen, None, checks, stack)
+        if front.metrics and settings.metrics_listen:
+            addresses["metrics"] = front.metrics.serve(settings.metrics_listen)
         limit = format_size(capacity.memory_limit)
-        log.info("listening", address=address, bundle=bundle.digest, workers=capacity.cores, memory_limit=limit)
-        await stop.wait()
-        log.info("stopping")
-        await checks.enter_graceful_shutdown()
-        await server.stop(_GRACE_SECONDS)
+        async with asyncio.TaskGroup() as background:
+            jobs = background.create_task(runner.run()) if runner else None
+            log.info("listening", **addresses, bundle=engine.bundle.digest, workers=capacity.cores, memory_limit=limit)
+            while await signals.get() == signal.SIGHUP:
+                await bundles.reload_file()
+            log.info("stopping")
+            await checks.enter_graceful_shutdown()
+            await _drain(admission, signals, settings.drain_timeout)
+            if jobs:
+                jobs.cancel()
 
 
-def is_loopback(address: str) -> bool:
-    host = address.rpartition(":")[0].strip("[]")
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
+def _add_solving(
+    server: grpc.aio.Server, front: Front, engine: Engine, stack: contextlib.AsyncExitStack
+) -> JobRunner | None:
+    settings, sampler, jobs = engine.settings, None, None
+    if settings.sample_dir:
+        stack.push_async_callback((sampler := Sampler(engine.runtime, settings, settings.sample_dir)).close)
+    if settings.state_dir:
+        stack.callback((store := JobStore(settings.state_dir, settings)).close)
+        jobs = store, JobRunner(store, engine, front, sampler)
+    satfolio_pb2_grpc.add_SolverServicer_to_server(SolverService(front, engine, sampler), server)
+    satfolio_pb2_grpc.add_JobsServicer_to_server(JobService(front, settings, jobs), server)
+    return jobs[1] if jobs else None
 
 
-def _bind(server: grpc.aio.Server, address: str) -> str:
-    try:
-        return f"{address.rpartition(':')[0]}:{server.add_insecure_port(address)}"
-    except RuntimeError:
-        raise UserError(f"cannot listen on {address}: the port is taken, or the host is not this machine") from None
+async def _start(
+    server: grpc.aio.Server,
+    address: str,
+    credentials: grpc.ServerCredentials | None,
+    checks: health.aio.HealthServicer,
+    stack: contextlib.AsyncExitStack,
+) -> str:
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    bound = listening.bind(server, address, credentials)
+    await server.start()
+    stack.push_async_callback(server.stop, _SECONDS_FOR_LAST_REPLIES)
+    return bound
+
+
+async def _drain(admission: Admission, signals: asyncio.Queue[int], seconds: float) -> None:
+    """A second SIGTERM or SIGINT ends the wait."""
+
+    async def second_signal() -> None:
+        while await signals.get() == signal.SIGHUP:
+            pass
+
+    waits = [asyncio.create_task(admission.drain()), asyncio.create_task(second_signal())]
+    await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    for wait in waits:
+        wait.cancel()

@@ -16,7 +16,7 @@ def test_the_longest_paused_makes_way_first():
     ledger, old, new = Ledger(total=100, cores=1, worker_limit=60), Sleeper(), Sleeper()
     ledger.pause(old, 30)
     ledger.pause(new, 30)
-    ledger.run(Sleeper())
+    ledger.run(Sleeper(), 60)
     assert (old.evicted, new.evicted) == (True, False)
     ledger.grow_file(0, 20)
     assert new.evicted
@@ -48,3 +48,18 @@ def test_a_containers_limits_beat_the_hosts(tmp_path, files):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert (machine.usable_cores(tmp_path), machine.usable_memory(tmp_path)) == (1, 123456)
+
+
+def test_a_newcomer_gets_less_memory_rather_than_evict_a_long_run():
+    ledger, long_run = Ledger(total=1000 << 20, cores=1, worker_limit=750 << 20), Sleeper()
+    ledger.pause(long_run, 600 << 20, preempted=True)
+    assert ledger.modest_limit() == 200 << 20
+    ledger.run(Sleeper(), ledger.modest_limit())
+    assert not long_run.evicted
+
+
+def test_the_queues_bytes_put_off_an_upload_only_beside_others():
+    ledger = Ledger(total=100, cores=1, worker_limit=50, queue_bytes=10)
+    ledger.grow_file(0, 20, is_upload=True)
+    with pytest.raises(OverloadError):
+        ledger.grow_file(0, 1, is_upload=True)

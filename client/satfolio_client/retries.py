@@ -1,0 +1,36 @@
+"""When a failed call is made again."""
+
+import random
+import time
+
+from satfolio_client.errors import Overloaded, SatfolioError, Unavailable
+
+DEFAULT_RETRIES = 4
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+
+
+class Retries:
+    """Of one call. Its timeout covers all attempts."""
+
+    def __init__(self, most: int, timeout: float | None) -> None:
+        self._most = most
+        self._made = 0
+        self._timeout = timeout
+        self._started = time.monotonic()
+
+    @property
+    def time_left(self) -> float | None:
+        if self._timeout is None or not self._made:
+            return self._timeout
+        return max(1e-3, self._timeout - (time.monotonic() - self._started))
+
+    def pause_after(self, error: SatfolioError) -> float:
+        """Raises the error if it stands."""
+        if self._made >= self._most or not isinstance(error, Overloaded | Unavailable):
+            raise error from None
+        backoff = min(_FIRST_PAUSE * 2 ** min(self._made, 10), _LONGEST_PAUSE)
+        pause = max(backoff, error.retry_after if isinstance(error, Overloaded) else 0) * random.uniform(1, 1.5)
+        self._made += 1
+        if (left := self.time_left) is not None and pause >= left:
+            raise error from None
+        return pause

@@ -1,0 +1,76 @@
+"""The solvers that may work on one request, and their jobs."""
+
+import contextlib
+from typing import Self
+
+from satfolio_server.engine.parsing import Parsed
+from satfolio_server.engine.request import Request
+from satfolio_server.errors import InputError
+from satfolio_server.runtime.held_file import HeldFile
+from satfolio_server.runtime.job import Job
+from satfolio_server.runtime.runtime import Runtime
+from satfolio_server.settings import Settings
+from satfolio_server.solvers.catalog import Solver, solver_named
+from satfolio_server.tasks.orders import Answer, Prove, Solve
+
+_PROOF_SHARE = 3
+"""A solver, its raw proof and the proof's text share one memory limit."""
+
+
+def needs_core(request: Request) -> bool:
+    return request.core and bool(request.source.assumptions)
+
+
+def eligible_solvers(request: Request, settings: Settings) -> dict[str, bool]:
+    """Those that can give the evidence asked for, and whether each is complete."""
+
+    def lacks(solver: Solver) -> str:
+        if request.on_proof and not solver.proves:
+            return "a proof"
+        return "a core" if needs_core(request) and not solver.gives_cores and solver.finds_only != "sat" else ""
+
+    eligible = {name: solver.complete for name, solver in settings.solvers.items() if not lacks(solver)}
+    if request.solver and (lacking := lacks(solver_named(request.solver, settings.solvers))):
+        able = ", ".join(name for name, complete in eligible.items() if complete)
+        raise InputError(f"{request.solver} cannot give {lacking}; these can: {able}")
+    return eligible
+
+
+class Members:
+    """A solver's job is made when it first runs, and paused between its slices."""
+
+    def __init__(self, runtime: Runtime, settings: Settings, request: Request) -> None:
+        self.jobs: dict[str, Job[Answer]] = {}
+        self._runtime = runtime
+        self._settings = settings
+        self._request = request
+        self._proofs: dict[str, HeldFile] = {}
+        self._scratch = contextlib.ExitStack()
+
+    def job_of(self, name: str, parsed: Parsed) -> Job[Answer]:
+        if name in self.jobs:
+            return self.jobs[name]
+        runtime, solver, core = self._runtime, self._settings.solvers[name], needs_core(self._request)
+        if self._request.on_proof:
+            room = min(runtime.ledger.worker_limit // _PROOF_SHARE, runtime.ledger.file_room - parsed.file.size)
+            task = Prove(solver, parsed.shape, min(self._settings.max_proof, room), core)
+            self._proofs[name] = runtime.file()
+            outputs = [self._scratch.enter_context(runtime.file()).descriptor, self._proofs[name].descriptor]
+            self.jobs[name] = runtime.job(task, parsed.file.descriptor, outputs=outputs)
+        else:
+            self.jobs[name] = runtime.job(Solve(solver, parsed.shape, core), parsed.file.descriptor)
+        return self.jobs[name]
+
+    def take_proof(self, name: str) -> HeldFile:
+        """The caller closes it."""
+        return self._proofs.pop(name)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for job in self.jobs.values():
+            job.close()
+        for proof in self._proofs.values():
+            proof.close()
+        self._scratch.close()

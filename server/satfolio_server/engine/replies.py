@@ -1,0 +1,29 @@
+"""Puts an answer, or the lack of one, into the result that callers get."""
+
+from satfolio_client.results import End, Reason, Result, Status
+from satfolio_server.engine.endings import FAILURES
+from satfolio_server.engine.search import Found
+from satfolio_server.engine.trace import Trace
+from satfolio_server.tasks.orders import Verdict
+
+
+def result_of(
+    found: Found | None,
+    trace: Trace,
+    timed_out: bool,
+    variables: int,
+    with_core: bool,
+    warnings: tuple[str, ...],
+    bundle: str = "",
+) -> Result:
+    if not found or found.answer.verdict is Verdict.PROOF_TOO_LARGE:
+        reason = Reason.PROOF_TOO_LARGE if found else Reason.TIMEOUT if timed_out else _why_nothing_is_left(trace)
+        return Result(Status.UNKNOWN, reason, "", bundle, tuple(trace.steps), warnings, trace.seconds, variables)
+    status, bitmap = Status[found.answer.verdict.name], found.answer.bitmap
+    core = list(found.answer.core) if with_core and status is Status.UNSAT else None
+    return Result(status, None, found.by, bundle, tuple(trace.steps), warnings, trace.seconds, variables, bitmap, core)
+
+
+def _why_nothing_is_left(trace: Trace) -> Reason:
+    failures = {step.end for step in trace.steps} & {*FAILURES, End.GAVE_UP}
+    return Reason.OUT_OF_MEMORY if failures == {End.OUT_OF_MEMORY} else Reason.SOLVERS_FAILED

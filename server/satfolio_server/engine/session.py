@@ -1,0 +1,78 @@
+"""One warm incremental solver. Its clauses stay here, so it goes on from them after a timeout, crash or eviction."""
+
+import math
+import os
+from typing import Self
+
+from satfolio_client.results import Result, Stage
+from satfolio_server.engine.parsing import limits_of
+from satfolio_server.engine.replies import result_of
+from satfolio_server.engine.request import Request, check_upload_size, deadline
+from satfolio_server.engine.search import Found
+from satfolio_server.engine.trace import Trace
+from satfolio_server.errors import InputError
+from satfolio_server.runtime.cores import Turn
+from satfolio_server.runtime.failure import Failure
+from satfolio_server.runtime.job import Job
+from satfolio_server.runtime.runtime import Runtime
+from satfolio_server.settings import Settings
+from satfolio_server.tasks.orders import Answer, Query, Verdict
+
+_SOLVER = "cadical"
+_WORD = 4
+
+
+class Session:
+    def __init__(self, runtime: Runtime, settings: Settings) -> None:
+        self._runtime = runtime
+        self._settings = settings
+        self._limits = limits_of(runtime, settings)
+        self._clauses = runtime.file()
+        self._whole_up_to = 0
+        self._variables = 0
+        self._job: Job[Answer] | None = None
+
+    def add(self, literals: bytes) -> None:
+        check_upload_size(self._clauses.size + len(literals), self._settings)
+        self._clauses.append(literals)
+
+    async def solve(self, request: Request) -> Result:
+        """The request's formula is ignored."""
+        self._check_whole()
+        source, trace, found, timed_out = request.source, Trace(), None, False
+        task = Query(self._clauses.size // _WORD, source.assumptions, self._limits, self._declared(request))
+        try:
+            with self._runtime.turn() as turn:
+                async with deadline(request.timeout):
+                    outcome = await self._ask(task, trace, turn)
+                    if isinstance(outcome, Failure) and not outcome.out_of_memory:
+                        outcome = await self._ask(task, trace, turn)  # It may have died while it was idle.
+            if isinstance(outcome, Answer) and outcome.verdict in (Verdict.SAT, Verdict.UNSAT):
+                found, self._variables = Found(outcome, _SOLVER), outcome.variables
+        except TimeoutError:
+            timed_out = True
+        if not found and self._job:
+            self._job.close()
+        return result_of(found, trace, timed_out, self._variables, True, request.warnings)
+
+    def _declared(self, request: Request) -> int:
+        return max(self._variables, request.source.declared_variables)
+
+    def _check_whole(self) -> None:
+        if (size := self._clauses.size) != self._whole_up_to:
+            if size % _WORD or any(os.pread(self._clauses.descriptor, _WORD, size - _WORD)):
+                raise InputError("before a query, the last clause must end with a 0 of 4 bytes")
+            self._whole_up_to = size
+
+    async def _ask(self, task: Query, trace: Trace, turn: Turn) -> object:
+        self._job = self._job or self._runtime.job(task, self._clauses.descriptor, continues=True)
+        self._job.follow_with(task)
+        return await trace.run(Stage.SOLVE, _SOLVER, self._job, math.inf, turn)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._job:
+            self._job.close()
+        self._clauses.close()

@@ -1,0 +1,130 @@
+"""Shares the cores among requests: the one that has run least goes first.
+
+Solving times are heavy-tailed, so the longer a request has run, the longer it is likely to need. Time is counted in
+levels that grow fourfold, which keeps switches rare among long runs.
+"""
+
+import asyncio
+import heapq
+import math
+import time
+from collections.abc import Callable
+from typing import Self
+
+FIRST_SLICE = 0.03
+_GROWTH = 4
+_TICK = 0.01
+# A flood of new requests does not stop older ones altogether: after this long, one gets a slice.
+_LONGEST_NEGLECT = 0.1
+
+
+class Turn:
+    """One request's claim on one core. A spare one gets only a core that nobody else wants."""
+
+    def __init__(self, cores: "Cores", spare: bool = False) -> None:
+        self.spare = spare
+        self.must_yield = False
+        self.on_yield: Callable[[], None] = lambda: None
+        self.waited = 0.0
+        self.safe_until = 0.0
+        self._cores = cores
+        self._used = 0.0
+        self._since: float | None = None
+
+    @property
+    def is_held(self) -> bool:
+        return self._since is not None
+
+    async def take(self) -> None:
+        """Returns holding a core, after giving way if that was asked for."""
+        if self.must_yield:
+            self.release()
+        if not self.is_held:
+            started = time.monotonic()
+            try:
+                await self._cores.claim(self)
+            finally:
+                self.waited += time.monotonic() - started
+
+    def release(self) -> None:
+        if self._since is not None:
+            self._used += time.monotonic() - self._since
+        self._since, self.must_yield = None, False
+        self._cores.leave(self)
+
+    def begin(self, now: float) -> None:
+        self._since = now
+
+    def level(self, now: float) -> float:
+        used = self._used + (0 if self._since is None else now - self._since)
+        if self.spare:
+            return math.inf
+        return 0 if used < FIRST_SLICE else 1 + int(math.log(used / FIRST_SLICE, _GROWTH))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+class Cores:
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.holders: set[Turn] = set()
+        self.waiting: dict[Turn, float] = {}
+        """Each one's level, in order of arrival."""
+        self._grants: dict[Turn, asyncio.Future[None]] = {}
+        self._elder_last_ran = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+
+    async def claim(self, turn: Turn) -> None:
+        now = time.monotonic()
+        if len(self.holders) < self.count:
+            self._seat(turn, now)
+            return
+        self.waiting[turn] = turn.level(now)
+        grant = self._grants[turn] = asyncio.get_running_loop().create_future()
+        self._make_way(now)
+        await grant
+
+    def leave(self, turn: Turn) -> None:
+        now = time.monotonic()
+        if turn in self.holders and 0 < turn.level(now) < math.inf:
+            self._elder_last_ran = now
+        self.holders.discard(turn)
+        self.waiting.pop(turn, None)
+        self._grants.pop(turn, None)
+        while self.waiting and len(self.holders) < self.count:
+            del self.waiting[chosen := self._next(now)]
+            if not (grant := self._grants.pop(chosen)).cancelled():
+                self._seat(chosen, now)
+                grant.set_result(None)
+
+    def _seat(self, turn: Turn, now: float) -> None:
+        self.holders.add(turn)
+        turn.begin(now)
+
+    def _next(self, now: float) -> Turn:
+        level = self.waiting.__getitem__
+        if now - self._elder_last_ran > _LONGEST_NEGLECT:
+            self._elder_last_ran = now
+            if elder := min((turn for turn in self.waiting if 0 < level(turn) < math.inf), key=level, default=None):
+                elder.safe_until = now + FIRST_SLICE
+                return elder
+        return min(self.waiting, key=level)
+
+    def _make_way(self, now: float) -> None:
+        """Ask holders to yield to waiters of a lower level, and look again for as long as anyone waits."""
+        if elders := [turn for turn in self.holders if turn.level(now) and now >= turn.safe_until]:
+            elders.sort(key=lambda turn: (turn.must_yield, turn.level(now)), reverse=True)
+            for holder, level in zip(elders, heapq.nsmallest(len(elders), self.waiting.values()), strict=False):
+                if level < holder.level(now):
+                    holder.must_yield = True
+                    holder.on_yield()
+        if self.waiting and not self._timer:
+            self._timer = asyncio.get_running_loop().call_later(_TICK, self._tick)
+
+    def _tick(self) -> None:
+        self._timer = None
+        self._make_way(time.monotonic())

@@ -1,0 +1,113 @@
+"""The daemon's handles on the launcher and on a worker."""
+
+import asyncio
+import contextlib
+import functools
+import itertools
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from satfolio_server.runtime import accounting, messages
+from satfolio_server.runtime.launcher import READY_TICKET
+from satfolio_server.runtime.messages import Fork, Retire
+
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # More would make forking unsafe.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # Solvers wait less for memory on large formulas.
+
+
+class Channel:
+    """A socket to a process. `listener` gets each message, and then None when the process has gone."""
+
+    def __init__(self, connection: socket.socket, listener: Callable[[Any], None]) -> None:
+        self.listener = listener
+        self.is_open = True
+        self._socket = connection
+        self._inbox = messages.Inbox(connection)
+        asyncio.get_running_loop().add_reader(connection.fileno(), self.poll)
+
+    def send(self, message: object, files: Sequence[int] = ()) -> None:
+        if self.is_open:
+            with contextlib.suppress(ConnectionError):  # The listener is about to hear of it.
+                messages.send(self._socket, message, files)
+
+    def poll(self) -> None:
+        try:
+            for message in self._inbox.poll():
+                self.listener(message)
+        except EOFError:
+            self.close()
+            self.listener(None)
+
+    def close(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            asyncio.get_running_loop().remove_reader(self._socket.fileno())
+            self._socket.close()
+
+
+class Launcher:
+    def __init__(self, module: str) -> None:
+        ours, theirs = socket.socketpair()
+        # Our own variables may hold credentials.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("SATFOLIO_")}
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, str(theirs.fileno()), str(os.getpid())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=_HUGE_PAGES | environment | _ONE_THREAD,
+                start_new_session=True,
+            )
+        self.channel = Channel(ours, self._on_reply)
+        self.ready: asyncio.Future[int | OSError] = asyncio.get_running_loop().create_future()
+        self._replies = {READY_TICKET: self.ready}
+        self._tickets = itertools.count(READY_TICKET + 1)
+
+    @functools.cached_property
+    def inherited_memory(self) -> int:
+        """What each worker seems to hold from its birth, but shares with the launcher."""
+        return accounting.own_memory(accounting.family(self._process.pid, with_descendants=False))
+
+    async def ask(self, request: Callable[[int], Fork | Retire], files: Sequence[int] = ()) -> int | OSError:
+        if not self.channel.is_open:
+            return OSError("the launcher has ended")
+        ticket = next(self._tickets)
+        self._replies[ticket] = asyncio.get_running_loop().create_future()
+        self.channel.send(request(ticket), files)
+        return await self._replies[ticket]
+
+    def close(self) -> None:
+        self.channel.close()
+        if not self.ready.done():
+            self._process.kill()
+        self._on_reply(None)
+
+    def _on_reply(self, reply: messages.Reply | None) -> None:
+        if reply is None:
+            self._process.wait()
+        for ticket in [reply.ticket] if reply else list(self._replies):
+            if not (waiting := self._replies.pop(ticket)).done():
+                waiting.set_result(reply.value if reply else OSError("the launcher has ended"))
+
+
+class Worker:
+    def __init__(self, launcher: Launcher, pid: int, connection: socket.socket, error_pipe: int) -> None:
+        self.launcher = launcher
+        self.pid = pid
+        self.channel = Channel(connection, lambda _: None)
+        self.cpu_seconds = 0.0
+        """What earlier tasks used."""
+        self._error_pipe = error_pipe
+
+    async def retire(self, spawned: bool) -> tuple[int, str]:
+        """Its exit code, and what it wrote to standard error."""
+        code = await self.launcher.ask(lambda ticket: Retire(ticket, self.pid, spawned))
+        with open(self._error_pipe, "rb", buffering=0) as pipe:
+            last_words = (pipe.read(1 << 16) or b"").decode(errors="replace")
+        return (-signal.SIGKILL if isinstance(code, OSError) else code), last_words

@@ -1,0 +1,111 @@
+"""Who is calling, and what they may do."""
+
+import enum
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from satfolio_client.connection import is_loopback
+from satfolio_server.configuration import read_toml
+from satfolio_server.errors import SettingsError, UnknownCallerError
+from satfolio_server.settings import Settings
+
+_SHORTEST_TOKEN = 16
+_CALLER_KEYS = {"token": str, "certificate": str, "rights": list}
+
+
+class Right(enum.StrEnum):
+    SOLVE = "solve"
+    ADMIN = "admin"
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    """What owns its jobs. Empty for the anonymous."""
+    rights: frozenset[Right]
+
+
+class Access:
+    """Refuses settings that would expose the daemon by accident."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._by_token: dict[bytes, Caller] = {}
+        self._by_certificate: dict[bytes, Caller] = {}
+        if settings.callers:
+            for name, entry in read_toml(settings.callers).items():
+                self._add(name, entry, settings.callers)
+        self._checks_certificates = bool(settings.tls_client_ca)
+        has_credentials = bool(settings.callers or settings.tls_client_ca)
+        self._check(settings, has_credentials)
+        is_private = is_loopback(settings.listen) and not has_credentials
+        self._default = None
+        if is_private or settings.allow_anonymous:
+            name = "" if settings.allow_anonymous else "(local)"
+            self._default = Caller(name, frozenset(Right if is_private else [Right.SOLVE]))
+        self._ignores_tokens = not has_credentials
+
+    def identify(self, metadata: Mapping[str, Any], context: grpc.aio.ServicerContext[Any, Any]) -> Caller:
+        if (header := metadata.get("authorization")) and not self._ignores_tokens:
+            scheme, _, token = header.partition(" ")
+            if scheme.lower() != "bearer" or not (caller := self._by_token.get(_hashed(token.strip()))):
+                raise UnknownCallerError("the token is not valid")
+            return caller
+        if self._checks_certificates:
+            return self._holder_of_certificate(context.auth_context())
+        if not self._default:
+            raise UnknownCallerError("this daemon needs a token")
+        return self._default
+
+    def _holder_of_certificate(self, facts: Mapping[str, Any]) -> Caller:
+        """The handshake has verified it. One that the callers file does not list may solve."""
+        names = [*facts.get("x509_subject_alternative_name", ()), *facts.get("x509_common_name", ())]
+        if listed := next(filter(None, map(self._by_certificate.get, names)), None):
+            return listed
+        description = b" ".join([*facts.get("x509_subject", ()), *sorted(names)]).decode(errors="backslashreplace")
+        return Caller(f"({description})", frozenset([Right.SOLVE]))
+
+    def _add(self, name: str, entry: Any, file: Path) -> None:
+        where = f"{file}: the caller {name!r}"
+        if not name[:1].isalnum():
+            raise SettingsError(f"{where} needs a name that begins with a letter or digit")
+        if not isinstance(entry, dict) or not all(isinstance(v, _CALLER_KEYS.get(k, ())) for k, v in entry.items()):
+            raise SettingsError(f"{file}: each caller is a table with token or certificate (text), and rights (a list)")
+        if not all(right in list(Right) for right in entry.get("rights", [])):
+            raise SettingsError(f"{where} can have only the rights {' and '.join(Right)}")
+        caller = Caller(name, frozenset(map(Right, entry.get("rights", [Right.SOLVE]))))
+        if not entry.keys() & {"token", "certificate"}:
+            raise SettingsError(f"{where} needs a token or a certificate")
+        if (token := entry.get("token")) is not None:
+            if len(token) < _SHORTEST_TOKEN or not all("!" <= character <= "~" for character in token):
+                raise SettingsError(f"{where} needs a token of {_SHORTEST_TOKEN} or more visible ASCII characters")
+            if self._by_token.setdefault(_hashed(token), caller) is not caller:
+                raise SettingsError(f"{where} has the token of another")
+        if "certificate" in entry and self._by_certificate.setdefault(entry["certificate"].encode(), caller) != caller:
+            raise SettingsError(f"{where} has the certificate of another")
+
+    def _check(self, settings: Settings, has_credentials: bool) -> None:
+        if bool(settings.tls_cert) != bool(settings.tls_key) or (settings.tls_client_ca and not settings.tls_cert):
+            raise SettingsError("TLS needs both --tls-cert and --tls-key")
+        if self._by_certificate and not settings.tls_client_ca:
+            raise SettingsError(f"{settings.callers} names certificates, which needs --tls-client-ca")
+        if is_loopback(settings.listen):
+            return
+        if not has_credentials and not settings.allow_anonymous:
+            raise SettingsError(
+                f"other machines can reach {settings.listen}: give credentials (--callers or --tls-client-ca), "
+                "or let anyone solve with --allow-anonymous"
+            )
+        if self._by_token and not settings.tls_cert and not settings.tls_by_proxy:
+            raise SettingsError(
+                "tokens would cross the network in the clear: give --tls-cert and --tls-key, or --tls-by-proxy"
+            )
+
+
+def _hashed(token: str) -> bytes:
+    """Looking up a hash tells nothing about the token through its timing."""
+    return hashlib.sha256(token.encode()).digest()

@@ -1,0 +1,1 @@
+"""Solves that outlive their connection, and the daemon's process."""

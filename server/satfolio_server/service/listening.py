@@ -1,0 +1,58 @@
+"""gRPC servers on their ports, with TLS if it is configured."""
+
+import ssl
+from pathlib import Path
+
+import grpc
+
+from satfolio_server.errors import SettingsError, UserError
+from satfolio_server.settings import Settings
+
+_SERVER_OPTIONS = (
+    ("grpc.so_reuseport", 0),  # Otherwise two daemons would share a port in silence.
+    # Notice vanished callers, and permit the pings of clients that wait through a long solve.
+    ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    # By default gRPC cancels calls at random once a thousand await the event loop. Admission does the refusing.
+    ("grpc.server.max_pending_requests", 100_000),
+    ("grpc.server.max_pending_requests_hard_limit", 100_000),
+)
+
+
+def new_server() -> grpc.aio.Server:
+    return grpc.aio.server(options=_SERVER_OPTIONS)
+
+
+def tls_credentials(settings: Settings) -> grpc.ServerCredentials | None:
+    if not settings.tls_cert or not settings.tls_key:
+        return None
+    authorities = settings.tls_client_ca.read_bytes() if settings.tls_client_ca else None
+    pair = settings.tls_key.read_bytes(), settings.tls_cert.read_bytes()
+    _check_tls_files(settings.tls_cert, settings.tls_key, settings.tls_client_ca)
+    return grpc.ssl_server_credentials([pair], authorities, require_client_auth=bool(authorities))
+
+
+def bind(server: grpc.aio.Server, address: str, credentials: grpc.ServerCredentials | None = None) -> str:
+    try:
+        port = server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
+    except RuntimeError:
+        raise UserError(f"cannot listen on {address}: the port is taken, or the host is not this machine") from None
+    return f"{address.rpartition(':')[0]}:{port}"
+
+
+def _check_tls_files(certificate: Path, key: Path, authorities: Path | None) -> None:
+    """gRPC would say only that it cannot bind."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(certificate, key, password="")
+    except ssl.SSLError as error:
+        raise SettingsError(
+            f"{certificate} and {key} are no PEM certificate and its unencrypted key: {error}"
+        ) from None
+    try:
+        if authorities:
+            context.load_verify_locations(authorities)
+    except ssl.SSLError as error:
+        raise SettingsError(f"{authorities} holds no PEM certificate: {error}") from None

@@ -1,0 +1,25 @@
+"""Writes a parsed formula out again: clauses only, in compact numbers, without the sender's comments."""
+
+import gzip
+import os
+from dataclasses import dataclass
+
+from satfolio_server.formula.shape import Shape
+from satfolio_server.runtime.messages import Workbench
+
+
+@dataclass(frozen=True)
+class Export:
+    """Files: the formula, and the file to fill with gzipped DIMACS."""
+
+    shape: Shape
+    spawns = False
+
+    def run(self, bench: Workbench) -> None:
+        from satfolio_server.formula.stored import map_formula
+        from satfolio_server.formula.writer import dimacs_blocks
+
+        formula, target = bench.files
+        os.lseek(target, 0, os.SEEK_SET)  # After an eviction, it starts again.
+        with open(target, "wb", closefd=False) as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+            packed.writelines(dimacs_blocks(map_formula(formula, self.shape).literals, self.shape.variables))

@@ -1,0 +1,75 @@
+"""Assumptions, cores and proofs, from the client and the command line."""
+
+import io
+from random import Random
+
+import grpc
+import pytest
+from dratify import check_proof, parse_dimacs
+
+from satfolio_client import InvalidInput, Stage, Status
+from satfolio_client.v1 import satfolio_pb2 as pb
+from satfolio_client.v1.satfolio_pb2_grpc import SolverStub
+from satfolio_server.solvers.catalog import EMBEDDED
+from tests.support.formulas import brute_force, dimacs, messy_formula, satisfies, uniform_formula
+from tests.support.processes import satfolio
+
+REFUTABLE = [[7 * literal for literal in clause] for clause in uniform_formula(Random(1), 60, 330)]
+
+
+def proves(clauses, proof):
+    return check_proof(parse_dimacs(dimacs(clauses).decode()), proof.decode()).ok
+
+
+def test_assumptions_cores_and_proofs_on_random_formulas(client):
+    random, answers = Random(0), set()
+    for _ in range(150):
+        clauses, proof = messy_formula(random, 6), io.BytesIO()
+        assumed = [
+            random.choice((-1, 1)) * random.choice([50, *(abs(clause[0]) for clause in clauses)]) for _ in range(3)
+        ]
+        whole = clauses + [[literal] for literal in assumed]
+        result = client.solve(clauses, assumptions=assumed, core=True, proof=random.choice((None, proof)))
+        answers.add(result.status)
+        assert (result.status is Status.SAT) == brute_force(whole)
+        if result.status is Status.SAT:
+            assert satisfies(whole, result.assignment) and result.core is None and not proof.getvalue()
+        else:
+            assert set(result.core) <= set(assumed) and not brute_force(clauses + [[c] for c in result.core])
+            assert not proof.getvalue() or proves(whole, proof.getvalue())
+    assert answers == {Status.SAT, Status.UNSAT}
+
+
+@pytest.mark.parametrize("solver", [solver.name for solver in EMBEDDED if solver.complete] + ["honest", "probsat"])
+def test_every_member_honours_assumptions(client, solver):
+    assert client.solve([[1, 2, 3]], 20, assumptions=[-1, -3], solver=solver).assignment == [-1, 2, -3]
+
+
+def test_only_members_that_can_prove_run_for_a_proof(client):
+    result = client.solve(REFUTABLE, proof=(proof := io.BytesIO()))
+    ran = {step.name for step in result.trace if step.name and step.stage is not Stage.FEATURES}
+    assert ran <= {solver.name for solver in EMBEDDED if solver.proves} and proves(REFUTABLE, proof.getvalue())
+    lines = proof.getvalue().splitlines(keepends=True)
+    assert not proves(REFUTABLE, b"".join(lines[len(lines) // 2 :]))
+    with pytest.raises(InvalidInput, match=r"cryptominisat cannot give a proof; these can: .*cadical"):
+        client.solve(REFUTABLE, proof=io.BytesIO(), solver="cryptominisat")
+
+
+def test_a_proof_does_not_fit_a_unary_call(daemon):
+    with grpc.insecure_channel(daemon.address) as channel, pytest.raises(grpc.RpcError, match="SolveChunked"):
+        SolverStub(channel).Solve(pb.SolveRequest(options=pb.Options(proof=True), formula=b"0"))
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_the_command_line(daemon, tmp_path, remote):
+    where, formula, proof = ["--server", daemon.address] * remote, tmp_path / "a.cnf", tmp_path / "a.drat"
+    formula.write_bytes(dimacs([[1, 2], [-2, 30]]))
+    process = satfolio("solve", formula, "--assume", "-1 5 -30", "--core", "--proof", proof, *where)
+    assert process.returncode == 20 and "c core -1 -30 0" in process.stdout
+    assert proves([[1, 2], [-2, 30], [-1], [5], [-30]], proof.read_bytes())
+    assert "would overwrite the formula" in satfolio("solve", formula, "--proof", formula, *where).stderr
+
+
+def test_a_proof_past_its_bound_is_an_outcome(tmp_path):
+    process = satfolio("solve", "-", "--proof", tmp_path / "p", "--max-proof", "100", text=dimacs(REFUTABLE).decode())
+    assert process.returncode == 0 and "proof_too_large" in process.stdout and not (tmp_path / "p").exists()
