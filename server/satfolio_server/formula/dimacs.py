@@ -15,6 +15,7 @@ from satfolio_server.formula.shape import Limits, Shape
 
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
 _HEADER = re.compile(rb"p\s+cnf\s+(\d{1,30})\s+(\d{1,30})\s*(\sc.*)?", re.IGNORECASE)
+_LONGEST_HEADER = 100
 _LARGE_LITERAL = re.compile(rb"[-+]?([1-9]\d{0,29})(\s|$)")
 _OTHER_FORMATS = [
     (re.compile(pattern, re.IGNORECASE), cause)
@@ -46,10 +47,10 @@ def _cut_between_words(blocks: Iterable[bytes]) -> Iterator[bytes]:
     for index, block in enumerate(blocks):
         text = rest + block if index else block.removeprefix(codecs.BOM_UTF8)
         cut = 1 + max(text.rfind(b"\n"), text.rfind(b"\r"))
-        if index and not cut:
-            cut = 1 + max(text.rfind(b" "), text.rfind(b"\t"))
-        if index and not cut and len(text) > 100:  # No number is this long: a comment, or an error.
-            text, cut = text + b" ", len(text) + 1
+        if index and not cut and len(text) > _LONGEST_HEADER:
+            cut = 1 + max(map(text.rfind, b" \t\v\f"))
+            if not cut:  # No number is this long: a comment, or an error.
+                text, cut = text + b" ", len(text) + 1
         rest = text[cut:]
         yield text[:cut]
     if rest:
@@ -75,24 +76,25 @@ class _Reader:
             elif literals[:count].any():
                 raise InputError(f"line {self._trailer_line}: '%' ends a formula, but clauses follow it")
             if position < len(text) and (line := _REST_OF_LINE.match(text, position)):
-                self._read_special(line[0])
-                position = line.end()
+                position += self._read_special(line[0])
 
-    def _read_special(self, words: bytes) -> None:
+    def _read_special(self, words: bytes) -> int:
+        """Returns how much it took. A comment is left to the scanner, since it may go on in the next piece."""
         line = scanner.line_number(self._state)
         if header := _HEADER.fullmatch(words):
             if self._header or self._builder.clauses or self._builder.clause_is_open:
                 raise InputError(f"line {line}: a header in the middle; a file holds only one formula")
             self._header = int(header[1]), int(header[2])
             check_variable(self._header[0], self._limits, f"line {line}: ")
-        elif words.rstrip() in (b"%", b"\x1a"):  # SATLIB's trailer, and the end-of-file mark of DOS.
+            return header.end(2)
+        if words.rstrip() in (b"%", b"\x1a"):  # SATLIB's trailer, and the end-of-file mark of DOS.
             self._trailer_line = line
-        else:
-            if literal := _LARGE_LITERAL.match(words):
-                check_variable(int(literal[1]), self._limits, f"line {line}: ")
-            found = words.split()[0][:20].decode(errors="replace")
-            causes = (cause for pattern, cause in _OTHER_FORMATS if pattern.match(words))
-            raise InputError(f"line {line}: " + next(causes, f"expected a literal, but found {found!a}"))
+            return len(words)
+        if literal := _LARGE_LITERAL.match(words):
+            check_variable(int(literal[1]), self._limits, f"line {line}: ")
+        found = words.split()[0][:20].decode(errors="replace")
+        causes = (cause for pattern, cause in _OTHER_FORMATS if pattern.match(words))
+        raise InputError(f"line {line}: " + next(causes, f"expected a literal, but found {found!a}"))
 
     def finish(self, relaxed: bool, assumptions: Sequence[int]) -> Shape:
         builder = self._builder

@@ -139,6 +139,10 @@ def test_a_block_may_end_anywhere(monkeypatch):
         assert formula.shape.has_empty_clause
 
 
+def test_a_comment_after_the_header_may_be_longer_than_a_block():
+    assert clauses_as_sent(parse(b"p cnf 2 1 c" + b" 1" * 2**19 + b"\n2 0\n")) == [[2]]
+
+
 def test_the_stored_formula_is_sealed():
     with stored(CLEAN) as (file, _), pytest.raises(PermissionError):
         os.pwrite(file, b"\0", 0)
