@@ -1,0 +1,47 @@
+import gc
+import subprocess
+import sys
+from random import Random
+
+from numba.core.dispatcher import Dispatcher
+
+from satfolio_server.formula.shape import Encoding, Source
+from satfolio_server.solvers.catalog import EMBEDDED
+from satfolio_server.tasks.launch import warm_up
+from tests.server.tasks.test_incremental import Session
+from tests.server.tasks.test_parse import parsed
+from tests.server.tasks.test_proofs import prove
+from tests.support.formulas import flat, holding, uniform_formula
+from tests.support.solving import answer_of
+
+
+def loaded_kernels():
+    kernels = (item for item in gc.get_objects() if issubclass(type(item), Dispatcher))
+    return {(kernel.py_func.__qualname__, signature) for kernel in kernels for signature in kernel.signatures}
+
+
+def use_assumptions_proofs_and_sessions():
+    for clauses in ([], [[]], uniform_formula(Random(1), 20, 150), uniform_formula(Random(1), 12, 500, 5), [[4, 9]]):
+        parsed(flat(clauses), Source(Encoding.LITERALS, assumptions=(70,)))
+        for solver in EMBEDDED:
+            if solver.gives_cores:
+                answer_of(solver, clauses, (1, -70), core=True)
+            if solver.proves:
+                prove(solver, clauses, (1, -70), core=True)
+        with holding() as file:
+            session = Session(file)
+            session.ask()
+            session.add(*clauses)
+            session.ask(1, -70)
+
+
+def test_no_worker_has_to_load_a_kernel(pytestconfig):
+    """In a process of its own, since other tests load kernels too."""
+    subprocess.run([sys.executable, "-m", "tests.server.tasks.test_warm_up"], cwd=pytestconfig.rootpath, check=True)
+
+
+if __name__ == "__main__":
+    warm_up()
+    inherited = loaded_kernels()
+    use_assumptions_proofs_and_sessions()
+    assert inherited and loaded_kernels() == inherited, loaded_kernels() - inherited
