@@ -15,6 +15,9 @@ from satfolio_models.portfolio import Portfolio
 from satfolio_models.tables.scenario import Scenario
 from satfolio_models.training.steps import observe
 
+Prepare = Callable[[Scenario], Scenario]
+"""Turns a training fold into what the trainer gets."""
+
 
 @dataclass
 class Evaluation:
@@ -26,6 +29,8 @@ class Evaluation:
     """Times of the solver with the best PAR10 on the other folds."""
     predicted: Array
     satisfiable: Array
+    single_best_capped: int = 0
+    """How many of its runs were stopped early, or never made."""
     outcomes: dict[int, Replayed] = field(default_factory=dict)
     replays: dict[int, Replay] = field(default_factory=dict)
     importances: dict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -57,6 +62,7 @@ class Evaluation:
             "par2": {name: float(np.minimum(seconds, 2 * scenario.cutoff).mean()) for name, seconds in times.items()},
             "closed_gap": (par10["single_best"] - par10["portfolio"]) / gap if gap > 0 else None,
             "uncertain": sum(outcome.is_uncertain for outcome in self.outcomes.values()),
+            "single_best_capped": self.single_best_capped,
             "picks": dict(self.picks.most_common()),
             "warnings": self._warnings(par10["portfolio"]),
         }
@@ -73,7 +79,11 @@ class Evaluation:
 
 
 def cross_validate(
-    scenario: Scenario, method: str, seed: int = 0, progress: Callable[[list[int]], Iterable[int]] = iter
+    scenario: Scenario,
+    method: str,
+    seed: int = 0,
+    progress: Callable[[list[int]], Iterable[int]] = iter,
+    prepare: Prepare | None = None,
 ) -> Evaluation:
     folds = np.unique(scenario.folds).tolist()
     if len(folds) < 2:
@@ -84,7 +94,9 @@ def cross_validate(
         training, rows = scenario.rows(scenario.folds != fold), np.flatnonzero(scenario.folds == fold)
         best = training.penalised(training.solve_time).mean(0).argmin()
         evaluation.single_best[rows] = scenario.solve_time[rows, best]
-        _test_fold(evaluation, METHODS[method].load_trainer()(training, seed), rows)
+        is_capped = ~scenario.solved[rows, best] & (scenario.unsolved_within[rows, best] < scenario.cutoff)
+        evaluation.single_best_capped += int(is_capped.sum())
+        _test_fold(evaluation, METHODS[method].load_trainer()(prepare(training) if prepare else training, seed), rows)
     return evaluation
 
 

@@ -25,4 +25,8 @@ def verdict(summary: dict[str, Any]) -> list[str]:
         lines.append(
             f"{summary['uncertain']} replays ran a solver past its recorded cap, and count that run as failing."
         )
+    if summary["single_best_capped"]:
+        lines.append(
+            f"{summary['single_best_capped']} runs of the single best solver were capped, and count as failing."
+        )
     return lines

@@ -94,10 +94,22 @@ class Scenario:
         return len(self.instances)
 
     def rows(self, chosen: Array) -> Self:
-        arrays: dict[str, Any] = {
-            f.name: value for f in fields(self) if isinstance(value := getattr(self, f.name), np.ndarray)
-        }
-        return replace(self, **{name: array[chosen] for name, array in arrays.items()})
+        return replace(self, **{name: array[chosen] for name, array in self._arrays().items()})
+
+    def joined(self, other: Self) -> Self:
+        """The other has the same cutoff, solvers and steps."""
+        arrays: dict[str, Any] = {name: np.concatenate([a, getattr(other, name)]) for name, a in self._arrays().items()}
+        return replace(self, **arrays)
+
+    def _arrays(self) -> dict[str, Any]:
+        return {f.name: value for f in fields(self) if isinstance(value := getattr(self, f.name), np.ndarray)}
+
+    def with_steps(self, names: Collection[str]) -> Self:
+        kept = [column for column, step in enumerate(self.steps) if step.name in names]
+        steps = tuple(self.steps[column] for column in kept)
+        costs, statuses = self.step_cost[:, kept], self.step_status[:, kept]
+        values = self.values[:, self.columns_of(steps)]
+        return replace(self, steps=steps, values=values, step_cost=costs, step_status=statuses)
 
     def with_solvers(self, names: Collection[str]) -> Self:
         if unknown := set(names) - set(self.solver_names):

@@ -1,51 +1,49 @@
 """`satfolio collect`."""
 
-import asyncio
-import signal
-import sys
 from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
 
-from tqdm import tqdm
-
-from satfolio_server.cli.terminal import warn
-from satfolio_server.collection.collector import Order, Tally, collect, formula_files
-from satfolio_server.engine.capacity import fit_to_machine
+from satfolio_server.cli.collecting import busy_share, order_from, progress_bar, run_showing, say
+from satfolio_server.collection.caps import EvenCaps
+from satfolio_server.collection.collector import Collection
+from satfolio_server.collection.formula_files import formula_files
+from satfolio_server.collection.journal import Journal
 from satfolio_server.errors import InputError
-from satfolio_server.features.catalog import groups_named
 from satfolio_server.settings import Settings
-from satfolio_server.solvers.catalog import solver_named
+
+
+@dataclass(frozen=True)
+class _FixedPlan:
+    fixed: EvenCaps
+
+    def caps(self, digest: str) -> EvenCaps:
+        return self.fixed
+
+    def learn(self, digest: str) -> None:
+        """The caps owe nothing to other formulas."""
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    order = Order(
-        formula_files(arguments.paths, arguments.out),
-        arguments.out,
-        [solver_named(name, settings.solvers) for name in arguments.solvers or settings.solvers],
-        groups_named(arguments.groups),
-        arguments.cutoff,
-        arguments.adaptive,
-        arguments.patience,
-        arguments.relaxed,
-    )
-    capacity = fit_to_machine(settings)
-    warn(capacity.warnings)
-    # Being terminated writes the tables first, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tqdm(
-        total=len(order.files), unit="formula", mininterval=0.2 if sys.stderr.isatty() else 10, smoothing=0.02
-    ) as bar:
-        reported = 0
+    files, order = formula_files(arguments.paths, [arguments.out]), order_from(arguments, arguments.out, settings)
+    with Journal(order.folder) as journal, progress_bar(total=len(files), unit="formula", smoothing=0.02) as bar:
+        collection = Collection(order, journal, say)
+        tally, cutoff = collection.tally, collection.cutoff
+        plan = _FixedPlan(EvenCaps(cutoff, arguments.patience or (cutoff if arguments.adaptive else None)))
 
-        def show(tally: Tally) -> None:
-            nonlocal reported
-            for problem in tally.skipped[reported:]:
-                bar.write(f"satfolio: skipped {problem}", file=sys.stderr)
-            reported = len(tally.skipped)
+        def show() -> None:
             bar.set_postfix(runs=tally.runs, refresh=False)
-            bar.update()
+            bar.update(tally.visits - bar.n)
 
-        tally = asyncio.run(collect(order, settings, capacity, show))
-    if len(tally.skipped) == tally.formulas:
+        run_showing(_visit_all(collection, files, plan, settings), show)
+    if tally.skipped == len(files):
         raise InputError("none of the files is a formula that can be read")
-    print(f"{arguments.out}: {tally.formulas} files, {tally.runs} new runs, {len(tally.skipped)} files skipped")
+    print(f"{order.folder}: {len(files)} files, {tally.runs} new runs, {tally.skipped} files skipped", end="")
+    print(busy_share(tally))
     return 0
+
+
+async def _visit_all(collection: Collection, files: list[Path], plan: _FixedPlan, settings: Settings) -> None:
+    async with collection.running(settings):
+        for path in files:
+            await collection.visit(path, plan)

@@ -1,11 +1,12 @@
 """`satfolio evaluate`."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from satfolio_models.evaluation.cross_validation import Evaluation, cross_validate
+from satfolio_models.evaluation.cross_validation import Evaluation, Prepare, cross_validate
 from satfolio_models.evaluation.wording import result_rows, verdict
 from satfolio_models.files import replace_file
 from satfolio_models.tables.loading import with_classes
@@ -17,7 +18,8 @@ from satfolio_server.settings import Settings
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    evaluation = evaluate(open_scenario(arguments), arguments)
+    check_outputs(arguments)
+    evaluation = evaluate(open_scenario(arguments.scenario, arguments), arguments)
     if arguments.decisions:
         replace_file(arguments.decisions, to_json(evaluation.decisions).encode())
     if arguments.json:
@@ -27,19 +29,26 @@ def run(arguments: Namespace, settings: Settings) -> int:
     return 0
 
 
-def open_scenario(arguments: Namespace) -> Scenario:
+def check_outputs(arguments: Namespace) -> None:
     for option in ("out", "report", "decisions"):  # Before the work, not after it.
         if (path := getattr(arguments, option, None)) and (path.is_dir() or not path.parent.is_dir()):
             raise InputError(f"--{option} needs a file in a folder that exists, not {path}")
-    scenario, warnings = load_with_provenance(arguments.scenario, arguments.cutoff)
+
+
+def open_scenario(folder: Path, arguments: Namespace) -> Scenario:
+    scenario, warnings = load_with_provenance(folder, arguments.cutoff)
     warn(warnings)
     scenario = with_classes(scenario, arguments.classes, arguments.labels)
     return scenario.with_solvers(arguments.solvers) if arguments.solvers else scenario
 
 
-def evaluate(scenario: Scenario, arguments: Namespace) -> Evaluation:
+def evaluate(scenario: Scenario, arguments: Namespace, prepare: Prepare | None = None) -> Evaluation:
     evaluation = cross_validate(
-        scenario, arguments.method, arguments.seed, lambda folds: tqdm(folds, unit="fold", leave=False, disable=None)
+        scenario,
+        arguments.method,
+        arguments.seed,
+        lambda folds: tqdm(folds, unit="fold", leave=False, disable=None),
+        prepare,
     )
     if arguments.report:
         from satfolio_models.evaluation.report import html_report

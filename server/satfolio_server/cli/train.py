@@ -2,27 +2,32 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
-from satfolio_models.bundle import read_bundle
-from satfolio_models.errors import DataError
-from satfolio_models.methods import METHODS
-from satfolio_models.training.bundling import save_bundle
-from satfolio_server.cli.evaluate import evaluate, open_scenario, print_summary
+from satfolio_server.cli.evaluate import check_outputs, open_scenario
+from satfolio_server.cli.training import FOLDS, fit_and_save, print_judgement
+from satfolio_server.errors import InputError, SettingsError
 from satfolio_server.settings import Settings
-
-_FOLDS = 5
-"""Half of `evaluate`'s, which is enough to tell whether the portfolio is worth having."""
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    scenario = open_scenario(arguments)
-    portfolio = METHODS[arguments.method].load_trainer()(scenario, arguments.seed)
-    save_bundle(portfolio, scenario, arguments.out)
-    presolvers = ", ".join(f"{run.solver} for {run.until:.3g} s" for run in portfolio.presolvers)
-    print(f"{arguments.out}: bundle {read_bundle(arguments.out).digest[:12]}, trained on {len(scenario)} formulas")
-    print(f"Presolvers: {presolvers or 'none'}. Backup: {portfolio.backups[0]}.\n")
-    try:
-        print_summary(evaluate(replace(scenario, folds=scenario.folds % _FOLDS), arguments).summary())
-    except DataError as error:
-        print(f"Warning: there are too few formulas to tell how good the bundle is: {error}.")
+    check_outputs(arguments)
+    folder, *others = arguments.paths
+    if arguments.budget:
+        if scenario_folder := next(filter(_is_scenario, arguments.paths), None):
+            raise SettingsError(f"{scenario_folder} is a scenario, which needs no --budget; give formulas instead")
+        from satfolio_server.cli.train_on_formulas import train_on_formulas
+
+        return train_on_formulas(arguments, settings)
+    if others or (folder.exists() and not _is_scenario(folder) and not (folder / "description.txt").exists()):
+        raise InputError(f"{folder} is not an ASlib scenario. To train on formulas, give a --budget such as 30m")
+    if arguments.runs or arguments.scheduler:
+        raise SettingsError("--runs and --scheduler are for training on formulas, with --budget")
+    scenario = open_scenario(folder, arguments)
+    fit_and_save(scenario, arguments)
+    print_judgement(replace(scenario, folds=scenario.folds % FOLDS), arguments)
     return 0
+
+
+def _is_scenario(path: Path) -> bool:
+    return (path / "algorithm_runs.arff").exists() or (path / "runtimes.csv").exists()

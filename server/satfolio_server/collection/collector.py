@@ -1,21 +1,23 @@
-"""Brings a scenario up to date with a set of formula files, keeping every core busy."""
+"""Brings a scenario up to date with formula files, keeping every core busy."""
 
 import asyncio
-import hashlib
-import os
+import contextlib
 import time
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from satfolio_models.tables.aslib_writer import write_aslib
 from satfolio_server.collection.caps import Caps
+from satfolio_server.collection.formula_files import digest_and_rewind, instance_name
 from satfolio_server.collection.journal import Journal
-from satfolio_server.collection.measuring import DisagreementError, Measurer
-from satfolio_server.collection.records import CutoffRecord, GroupRecord, SolverRecord
+from satfolio_server.collection.measuring import Finding
+from satfolio_server.collection.records import CutoffRecord, FormulaRecord, GroupRecord, SolverRecord
+from satfolio_server.collection.sites import Site, open_site
 from satfolio_server.collection.tabulation import tabulate
-from satfolio_server.engine.capacity import Capacity
-from satfolio_server.errors import InputError, UserError
+from satfolio_server.collection.visit import CollectionError, Visit
+from satfolio_server.errors import UserError
 from satfolio_server.features.catalog import Group
 from satfolio_server.settings import Settings
 from satfolio_server.solvers.catalog import Solver
@@ -26,119 +28,151 @@ _SECONDS_BETWEEN_TABLES = 60
 
 @dataclass(frozen=True)
 class Order:
-    files: list[Path]
     folder: Path
     solvers: list[Solver]
     groups: list[Group]
     cutoff: float | None = None
-    adaptive: bool = False
-    patience: float | None = None
     relaxed: bool = False
+    scheduler: str | None = None
 
 
 @dataclass
 class Tally:
-    formulas: int = 0
+    visits: int = 0
     runs: int = 0
-    skipped: list[str] = field(default_factory=list)
+    skipped: int = 0
+    work_seconds: float = 0.0
+    """In the solver and feature runs that were recorded."""
+    core_seconds: float = 0.0
 
 
-def formula_files(paths: Iterable[Path], scenario: Path) -> list[Path]:
-    """Files as given, and everything in folders but hidden files and the scenario itself."""
-    files = []
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path} does not exist")
-        if not path.is_dir():
-            files.append(path)
-        for folder, subfolders, names in os.walk(path):
-            subfolders[:] = sorted(
-                name for name in subfolders if name[0] != "." and Path(folder, name).resolve() != scenario.resolve()
-            )
-            files += [file for name in sorted(names) if name[0] != "." and (file := Path(folder, name)).is_file()]
-    if not files:
-        raise InputError("there are no files to collect from")
-    return list(dict.fromkeys(files))
+class Plan(Protocol):
+    def caps(self, digest: str) -> Caps: ...
+
+    def learn(self, digest: str) -> None:
+        """The formula has new runs."""
 
 
-async def collect(order: Order, settings: Settings, capacity: Capacity, progress: Callable[[Tally], None]) -> Tally:
-    with Journal(order.folder) as journal:
-        cutoff = order.cutoff or journal.cutoff or DEFAULT_CUTOFF
-        _declare(journal, order, cutoff)
-        caps = Caps(cutoff, order.patience or (cutoff if order.adaptive else None))
-        try:
-            async with capacity.runtime() as runtime:
-                await runtime.ready()
-                measurer = Measurer(runtime, settings, journal, caps, order.solvers, order.groups, order.relaxed)
-                return await _Collection(measurer, order, progress).run(capacity.cores)
-        finally:
-            _write_tables(journal, order.folder)
-
-
-def _declare(journal: Journal, order: Order, cutoff: float) -> None:
-    if cutoff != journal.cutoff:
-        journal.add(CutoffRecord(cutoff))
-    for solver in order.solvers:
-        if (record := SolverRecord(solver.name, solver.version(), solver.complete)) != journal.solvers.get(solver.name):
-            journal.add(record)
-    for group in order.groups:
-        if group.name not in journal.groups:
-            journal.add(GroupRecord(group.name, list(group.features)))
-
-
-def _write_tables(journal: Journal, folder: Path) -> None:
-    journal.sync()
-    if journal.formulas:
-        write_aslib(tabulate(journal, folder.resolve().name), folder)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
-
-
-class _Collection:
-    def __init__(self, measurer: Measurer, order: Order, progress: Callable[[Tally], None]) -> None:
-        self._measurer = measurer
-        self._folder = order.folder
-        self._progress = progress
-        self._files: Iterator[Path] = iter(order.files)
-        self._begun: set[str] = set()
-        self._tally = Tally()
+class Collection:
+    def __init__(self, order: Order, journal: Journal, say: Callable[[str], None]) -> None:
+        """`say` gets warnings, and the files that are skipped."""
+        self.order = order
+        self.journal = journal
+        self.cutoff = order.cutoff or journal.cutoff or DEFAULT_CUTOFF
+        self.tally = Tally()
+        self.digests: dict[Path, str] = {}
+        """Of the files that were read and are not copies."""
+        self._say = say
+        self._owners: dict[str, Path] = {}
+        self._dropped: set[Path] = set()
+        self._under_way: dict[Path, asyncio.Task[None]] = {}
+        self._machines_named = 1
         self._tables_due = time.monotonic() + _SECONDS_BETWEEN_TABLES
 
-    async def run(self, cores: int) -> Tally:
+    @contextlib.asynccontextmanager
+    async def running(self, settings: Settings) -> AsyncIterator[None]:
+        """However it ends, the tables are written."""
+        self._declare()
         try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(cores):
-                    group.create_task(self._keep_a_core_busy())
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
-        return self._tally
+            async with open_site(self.order.scheduler, self.order.folder, settings, self._keep, self._warn) as site:
+                self._site: Site = site
+                self._counted_until = time.monotonic()
+                try:
+                    yield
+                    while self._under_way:
+                        await self._wait()
+                finally:
+                    self._count_core_time()
+                    for task in self._under_way.values():
+                        task.cancel()
+                    await asyncio.gather(*self._under_way.values(), return_exceptions=True)
+        finally:
+            self._write_tables()
 
-    async def _keep_a_core_busy(self) -> None:
-        for path in self._files:
-            await self._complete(path)
-            self._tally.formulas += 1
-            self._progress(self._tally)
-            if time.monotonic() > self._tables_due:
-                _write_tables(self._measurer.journal, self._folder)
-                self._tables_due = time.monotonic() + _SECONDS_BETWEEN_TABLES
+    async def visit(self, path: Path, plan: Plan) -> None:
+        """Waits for room, and then starts the runs that the plan lacks."""
+        while path in self._under_way or len(self._under_way) >= await self._site.room():
+            await self._wait()
+        if path not in self._dropped:
+            self._under_way[path] = asyncio.create_task(self._visit_or_skip(path, plan))
 
-    async def _complete(self, path: Path) -> None:
-        try:
-            digest = await asyncio.to_thread(_digest, path)
-        except OSError as error:
-            self._tally.skipped.append(f"{path}: {error.strerror}")
+    async def _wait(self) -> None:
+        """The timeout lets `visit` notice workers that join."""
+        await asyncio.wait(self._under_way.values(), timeout=1, return_when=asyncio.FIRST_COMPLETED)
+        self._count_core_time()
+        for path in [path for path, task in self._under_way.items() if task.done()]:
+            self._under_way.pop(path).result()
+            self.tally.visits += 1
+        if time.monotonic() > self._tables_due:
+            self._write_tables()
+
+    async def _visit_or_skip(self, path: Path, plan: Plan) -> None:
+        if path in self.digests and not self._plan_visit(path, plan).is_needed():
             return
-        if digest in self._begun:
-            return
-        self._begun.add(digest)
-        name = "".join(c if c.isprintable() else "?" for c in f"{path.absolute().parent.name}/{path.name}")
-        try:
-            runs = await self._measurer.complete(path, digest, name)
-            self._tally.runs += runs
-        except DisagreementError:
-            raise
-        except UserError as error:
-            self._tally.skipped.append(f"{path}: {error}")
+        with contextlib.ExitStack() as stack:
+            try:  # Opened once, since the file may vanish or be replaced at any time.
+                file = stack.enter_context(path.open("rb"))
+                digest = await asyncio.to_thread(digest_and_rewind, file)
+            except OSError as error:
+                self._skip(path, error.strerror or str(error))
+                return
+            if self._owners.setdefault(digest, path) != path:
+                self._dropped.add(path)
+                return
+            self.digests[path] = digest
+            visit = self._plan_visit(path, plan)
+            visit.check_agreement()
+            try:
+                if visit.is_needed():
+                    await self._site.measure(visit, file)
+                    plan.learn(digest)
+            except CollectionError:
+                raise
+            except UserError as error:
+                self._skip(path, str(error))
+
+    def _plan_visit(self, path: Path, plan: Plan) -> Visit:
+        digest, order = self.digests[path], self.order
+        name, known = self.journal.formulas.get(digest) or instance_name(path), self.journal.about(digest)
+        return Visit(digest, name, known, plan.caps(digest), order.solvers, order.groups, order.relaxed)
+
+    def _skip(self, path: Path, reason: str) -> None:
+        self._dropped.add(path)
+        self.tally.skipped += 1
+        self._say(f"skipped {path}: {reason}")
+
+    def _warn(self, warning: str) -> None:
+        self._say(f"warning: {warning}")
+
+    def _keep(self, record: Finding) -> None:
+        if isinstance(record, FormulaRecord):
+            self.journal.add_formula(record.digest, record.name)
+        elif self.journal.is_news(record):
+            self.journal.add(record)
+            self.tally.runs += 1
+            self.tally.work_seconds += record.seconds
+        if len(self.journal.processors) > self._machines_named:
+            self._machines_named = len(self.journal.processors)
+            self._warn(*self.journal.machine_warnings())
+
+    def _count_core_time(self) -> None:
+        self.tally.core_seconds += self._site.cores * (time.monotonic() - self._counted_until)
+        self._counted_until = time.monotonic()
+
+    def _declare(self) -> None:
+        journal = self.journal
+        if self.cutoff != journal.cutoff:
+            journal.add(CutoffRecord(self.cutoff))
+        for solver in self.order.solvers:
+            record = SolverRecord(solver.name, solver.version(), solver.complete)
+            if record != journal.solvers.get(solver.name):
+                journal.add(record)
+        for group in self.order.groups:
+            if group.name not in journal.groups:
+                journal.add(GroupRecord(group.name, list(group.features)))
+
+    def _write_tables(self) -> None:
+        self.journal.sync()
+        if self.journal.formulas:
+            write_aslib(tabulate(self.journal, self.order.folder.resolve().name), self.order.folder)
+        self._tables_due = time.monotonic() + _SECONDS_BETWEEN_TABLES

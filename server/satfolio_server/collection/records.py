@@ -97,7 +97,14 @@ class Records:
         keys = ((formula, solver.name, solver.version) for solver in self.solvers.values())
         return {key[1]: self._runs[key] for key in keys if key in self._runs}
 
-    def adds_to_it(self, record: RunRecord | FeatureRecord) -> bool:
+    def about(self, formula: str) -> "Records":
+        part = Records()
+        records: list[Record] = [*self.solvers.values(), *self.runs(formula).values(), *self.features[formula].values()]
+        for record in records:
+            part.remember(record)
+        return part
+
+    def is_news(self, record: RunRecord | FeatureRecord) -> bool:
         """A cluster may deliver a record twice, or repeat a lost worker's runs."""
         earlier = (
             self._runs.get((record.formula, record.solver, record.version))

@@ -14,6 +14,12 @@ _RUN_STATUS = {"time_up": RunStatus.TIMEOUT, "out_of_memory": RunStatus.MEMOUT, 
 _RUN_STATUS |= dict.fromkeys(SOLVED, RunStatus.OK)
 _STEP_STATUS = {"finished": StepStatus.OK, "time_up": StepStatus.TIMEOUT, "out_of_memory": StepStatus.MEMOUT}
 _STEP_STATUS |= dict.fromkeys(SOLVED, StepStatus.PRESOLVED)
+_SHIPPED_RUNS = Path(__file__).parent.parent / "default-runs.jsonl"
+"""In the repository it is a link to the journal of `scenarios/corpus-train`, and in the wheel a copy."""
+
+
+def shipped_scenario() -> Scenario:
+    return tabulate(read_journal(_SHIPPED_RUNS), "shipped")
 
 
 def load_with_provenance(folder: Path, cutoff: float | None) -> tuple[Scenario, list[str]]:

@@ -1,4 +1,3 @@
-import json
 import shutil
 import subprocess
 from random import Random
@@ -13,6 +12,7 @@ from satfolio_models.tables.scenario import RunStatus
 from satfolio_server.collection.journal import Journal
 from satfolio_server.errors import InputError
 from tests.support.formulas import dimacs, hard_formula, uniform_formula
+from tests.support.journals import records
 from tests.support.portfolios import write_fake_config
 from tests.support.processes import all_ended, eventually, satfolio
 
@@ -23,11 +23,6 @@ def formulas(tmp_path):
     for seed in range(6):
         (folder / f"it's {seed}, really.cnf").write_bytes(dimacs(uniform_formula(Random(seed), 8, 12 + 12 * seed)))
     return folder
-
-
-def records(scenario, kind="run"):
-    lines = (scenario / "journal.jsonl").read_text().splitlines(keepends=True)
-    return [record for line in lines if line.endswith("\n") and (record := json.loads(line)).get("record") == kind]
 
 
 def collect(*arguments):
