@@ -111,9 +111,8 @@ def _report(rows: list[dict], cutoff: float) -> int:
         )
 
     own = penalised("own")
-    print(
-        f"| Of {len(rows)} | Solved | PAR-2 | Ratio to own | Less own, {CONFIDENCE:.0%} interval |\n|---|---|---|---|---|"
-    )
+    print(f"| Of {len(rows)} | Solved | PAR-2 | Ratio to own | Less own, {CONFIDENCE:.0%} interval |")
+    print("|---|---|---|---|---|")
     for side in ("own", "other", "kissat"):
         times = penalised(side)
         interval = side != "own" and paired_interval(times - own)

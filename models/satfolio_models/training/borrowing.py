@@ -4,13 +4,13 @@ import numpy as np
 
 from satfolio_models.tables.scenario import RunStatus, Scenario
 
-ENOUGH_FORMULAS = 50
-"""With this many solved formulas of its own, a scenario borrows none."""
+ENOUGH_FORMULAS = 30
+"""With this many solved formulas of its own, a scenario borrows none. Borrowed ones blur what its own show."""
 _PRIOR_FORMULAS = 3
 
 
 def borrowed_count(own_solved: int, available: int) -> int:
-    return round(available * max(0.0, 1 - own_solved / ENOUGH_FORMULAS) ** 2)
+    return round(available * max(0.0, 1 - own_solved / ENOUGH_FORMULAS) ** 3)
 
 
 def borrow(own: Scenario, lender: Scenario) -> Scenario:
