@@ -1,8 +1,10 @@
 """Formulas for benchmarks, read and checked without the product's own reader or checker."""
 
 import bz2
+import csv
 import gzip
 import lzma
+import random
 import re
 from pathlib import Path
 
@@ -11,6 +13,17 @@ import numpy as np
 from satfolio_server.formula.writer import dimacs_blocks
 
 _OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".lzma": lzma.open}
+
+
+def choose_files(folder: Path, split: str | None = None, seed: int = 0) -> dict[str, str]:
+    """Each file's kind, in random order. A manifest.csv may give path, split and kind."""
+    if (manifest := folder / "manifest.csv").exists():
+        rows = csv.DictReader(manifest.read_text().splitlines())
+        files = [(row["path"], row["kind"]) for row in rows if split in (None, row["split"])]
+    else:
+        files = [(str(path.relative_to(folder)), "") for path in sorted(folder.rglob("*")) if path.is_file()]
+    random.Random(seed).shuffle(files)
+    return dict(files)
 
 
 def read_literals(path: Path) -> np.ndarray:
@@ -33,10 +46,10 @@ def satisfies(literals: np.ndarray, assignment: list[int]) -> bool:
 
 def easy_formula(clauses: int, seed: int = 0) -> np.ndarray:
     """Satisfiable 3-SAT, with the locality of an industrial encoding and two clauses for each variable."""
-    random, variables = np.random.default_rng(seed), clauses // 2
+    draw, variables = np.random.default_rng(seed), clauses // 2
     table = np.zeros((clauses, 4), np.int32)
-    table[:, :3] = (np.arange(clauses)[:, None] // 2 + random.integers(0, 1000, (clauses, 3))) % variables + 1
-    table[:, :3] *= random.choice(np.array([-1, 1], np.int32), (clauses, 3))
-    hidden = random.choice(np.array([-1, 1], np.int32), variables + 1)
+    table[:, :3] = (np.arange(clauses)[:, None] // 2 + draw.integers(0, 1000, (clauses, 3))) % variables + 1
+    table[:, :3] *= draw.choice(np.array([-1, 1], np.int32), (clauses, 3))
+    hidden = draw.choice(np.array([-1, 1], np.int32), variables + 1)
     table[:, 0] = np.abs(table[:, 0]) * hidden[np.abs(table[:, 0])]
     return table.ravel()

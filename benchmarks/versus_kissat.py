@@ -5,10 +5,8 @@ clock until the assignment is in hand. Every assignment is checked here, and ans
 """
 
 import argparse
-import csv
 import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
@@ -19,7 +17,7 @@ from tqdm import tqdm
 
 from benchmarks.comparison import cactus_plots, print_report
 from benchmarks.daemon import running_daemon
-from benchmarks.formulas import read_literals, satisfies, write_plain
+from benchmarks.formulas import choose_files, read_literals, satisfies, write_plain
 from satfolio_client import Client
 
 
@@ -28,6 +26,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="formulas; a manifest.csv there may give path, split and kind")
     parser.add_argument("--kissat", default="kissat", help="the Kissat 4.0.4 binary")
     parser.add_argument("--split", help="only this split of the manifest")
+    parser.add_argument("--kind", help="only this kind of the manifest")
     parser.add_argument("--sample", type=int, help="only this many files, drawn at random")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cutoff", type=float, default=10.0)
@@ -41,7 +40,8 @@ def main() -> int:
     arguments = parser.parse_args()
 
     os.sched_setaffinity(0, {arguments.core})
-    kinds = _choose_files(arguments)
+    files = choose_files(arguments.folder, arguments.split, arguments.seed).items()
+    kinds = dict([(name, kind) for name, kind in files if arguments.kind in (None, kind)][: arguments.sample])
     saved = arguments.results.read_text().splitlines() if arguments.results and arguments.results.exists() else []
     rows = {row["file"]: row for row in map(json.loads, saved) if row["cutoff"] == arguments.cutoff}
     flags = ["--workers", 1, *(["--bundle", arguments.bundle] if arguments.bundle else [])]
@@ -59,18 +59,6 @@ def main() -> int:
     if arguments.plot:
         arguments.plot.write_text(cactus_plots(compared, arguments.cutoff))
     return print_report(compared, arguments.cutoff)
-
-
-def _choose_files(arguments: argparse.Namespace) -> dict[str, str]:
-    """Each file's kind, in random order."""
-    if (manifest := arguments.folder / "manifest.csv").exists():
-        rows = csv.DictReader(manifest.read_text().splitlines())
-        files = [(row["path"], row["kind"]) for row in rows if arguments.split in (None, row["split"])]
-    else:
-        paths = sorted(path for path in arguments.folder.rglob("*") if path.is_file())
-        files = [(str(path.relative_to(arguments.folder)), "") for path in paths]
-    random.Random(arguments.seed).shuffle(files)
-    return dict(files[: arguments.sample])
 
 
 def run_kissat(binary: str, path: Path, cutoff: float) -> tuple[str, float, list[int] | None]:
