@@ -35,7 +35,8 @@ class NeighbourSelector:
     """By solver and case, in cutoffs; infinite if unsolved. The cases are the training formulas, and then
     stand-ins for formulas that only the single best solver solves, at times from short to the cutoff."""
     stand_ins: Array
-    """By formula and stand-in: where the weight of a formula that nobody solved goes. The last row is for strangers."""
+    """By formula and stand-in: the weight of its harder siblings, or its own if nobody solved it.
+    The last row is for strangers."""
     log_times: Array
     """By solver and formula, with estimates for stopped runs."""
     satisfiable: Array

@@ -13,6 +13,8 @@ from satfolio_models.training.likeness import TREES, fit_likeness
 from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, Observed, choose_steps, observe, worthwhile_steps
 
 _STAND_IN_TIMES = np.geomspace(1e-3, 1, 10)
+_TRIVIAL_SHARE = 2e-3
+"""Of the cutoff. A quicker win says little about harder formulas."""
 _PRESOLVER_SHARES = np.geomspace(2e-4, 2e-2, 9)
 
 
@@ -56,7 +58,9 @@ def _targets(log_times: Array) -> Array:
 def _stand_ins(scenario: Scenario, best: int) -> Array:
     """Where nobody succeeded, the best solver is taken to go on finishing at the rate that it showed before.
 
-    That rate is a Pareto tail, fitted to its last two decades of time with each run's own cap.
+    That rate is a Pareto tail, fitted to its last two decades of time with each run's own cap. A formula on which it
+    kept up with the winner has such a tail too, for its harder siblings. Without that, a long search would be planned
+    from the few hard formulas alone, whose winners were often just lucky.
     """
     seconds = np.where(scenario.solved, scenario.runtime, scenario.unsolved_within)[:, best] / scenario.cutoff
     start = np.quantile(seconds, 0.9) / 100 + SHORTEST_TIME
@@ -64,8 +68,9 @@ def _stand_ins(scenario: Scenario, best: int) -> Array:
     rate = (finished + 1) / (np.log(np.maximum(seconds / start, 1)).sum() + 5)
     caps = np.append(np.maximum(seconds, SHORTEST_TIME), _STAND_IN_TIMES[0])
     unfinished = np.minimum(caps[:, None] / _STAND_IN_TIMES, 1) ** rate
-    is_open = np.append(~scenario.solved.any(1), True)
-    return np.asarray(-np.diff(unfinished, prepend=1) * is_open[:, None], np.float32)
+    times = np.clip(scenario.solve_time / scenario.cutoff, _TRIVIAL_SHARE / 2, 1e9)
+    kept_up = np.where(scenario.solved.any(1), times.min(1) / (times[:, best] + _TRIVIAL_SHARE), 1)
+    return np.asarray(-np.diff(unfinished, prepend=1) * np.append(kept_up, 1)[:, None], np.float32)
 
 
 def _presolvers(scenario: Scenario, observed: Observed, best: int) -> tuple[Run, ...]:

@@ -15,9 +15,11 @@ from satfolio_server.engine.request import Request, admitted, deadline
 from satfolio_server.engine.search import Search
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError
+from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.settings import Settings
 from satfolio_server.sizes import MIB
+from satfolio_server.tasks.orders import ParsedAnswer
 
 _SECONDS_BETWEEN_REPORTS = 0.2
 
@@ -42,32 +44,26 @@ class Engine:
             await reporting
 
     async def _solve(self, request: Request, trace: Trace) -> Result:
-        runtime, bundle, found, shape = self.runtime, self.bundle, None, None
+        runtime, bundle, found, shape, proof = self.runtime, self.bundle, None, None, None
         situation = Situation(eligible_solvers(request, self.settings), request.timeout, only=request.solver)
-        with contextlib.ExitStack() as until_sent:
-            try:
-                with runtime.turn() as turn, Members(runtime, self.settings, request) as members:
-                    async with (
-                        deadline(request.timeout),
-                        admitted(runtime, self.settings, request, trace, turn) as parsed,
-                    ):
-                        shape, situation.timeout = parsed.shape, request.timeout - trace.seconds
-                        if request.on_parsed:
-                            request.on_parsed(parsed)
-                        probes_refute = not (request.on_proof or needs_core(request))
-                        search = Search(
-                            runtime, bundle.portfolio, situation, members, parsed, trace, turn, probes_refute
-                        )
-                        found = await search.follow(min(request.cores, runtime.cores.count))
-                    if found and found.answer.proof_bytes:
-                        proof = until_sent.enter_context(members.take_proof(found.by))
-                        proof.count(found.answer.proof_bytes)
-                timed_out = situation.time_left <= 0
-            except TimeoutError:
-                timed_out = True
-            if found and request.on_proof:
-                for start in range(0, found.answer.proof_bytes, MIB):
-                    await request.on_proof(os.pread(proof.descriptor, MIB, start))
+        probes_refute = not (request.on_proof or needs_core(request))
+        try:
+            with runtime.turn() as turn, Members(runtime, self.settings, request) as members:
+                search = Search(runtime, bundle.portfolio, situation, members, trace, turn, probes_refute)
+                async with deadline(request.timeout):
+                    if (found := await search.try_from_text()) and isinstance(found.answer, ParsedAnswer):
+                        shape = found.answer.shape
+                        trace.split_off_parsing(found.answer.parse_seconds)
+                    else:
+                        async with admitted(runtime, self.settings, request, trace, turn) as parsed:
+                            shape = parsed.shape
+                            found = await search.follow(parsed, min(request.cores, runtime.cores.count))
+                proof = members.take_proof(found.by) if found and found.answer.proof_bytes else None
+            timed_out = situation.time_left <= 0
+        except TimeoutError:
+            timed_out = True
+        if found and proof:
+            await _send_proof(request, proof, found.answer.proof_bytes)
         variables, warnings = (shape.declared_variables, shape.warnings) if shape else (0, ())
         return result_of(found, trace, timed_out, variables, request.core, request.warnings + warnings, bundle.digest)
 
@@ -83,6 +79,15 @@ class Engine:
                     return await explain(runtime, bundle, parsed, situation, request.warnings, turn)
         except TimeoutError:
             raise LimitError(f"the timeout of {request.timeout:g} s ended before the features were known") from None
+
+
+async def _send_proof(request: Request, proof: HeldFile, size: int) -> None:
+    """After the search, so that a slow reader holds no core."""
+    assert request.on_proof
+    with proof:
+        proof.count(size)
+        for start in range(0, size, MIB):
+            await request.on_proof(os.pread(proof.descriptor, MIB, start))
 
 
 async def _report_progress(request: Request, trace: Trace, answered: asyncio.Event) -> None:

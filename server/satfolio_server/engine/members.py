@@ -3,18 +3,24 @@
 import contextlib
 from typing import Self
 
-from satfolio_server.engine.parsing import Parsed
+from satfolio_server.engine.parsing import Parsed, limits_of
 from satfolio_server.engine.request import Request
 from satfolio_server.errors import InputError
+from satfolio_server.formula.shape import Encoding
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.job import Job
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.settings import Settings
-from satfolio_server.solvers.catalog import Solver, solver_named
-from satfolio_server.tasks.orders import Answer, Prove, Solve
+from satfolio_server.sizes import KIB
+from satfolio_server.solvers.catalog import Embedded, Solver, solver_named
+from satfolio_server.tasks.orders import Answer, ParseAndSolve, Prove, Solve
 
-_PROOF_SHARE = 3
+_PROOF_SHARE = 4
 """A solver, its raw proof and the proof's text share one memory limit."""
+_SMALL_BYTES = 160 * KIB
+"""An order of this size fits a socket's buffer."""
+_PLAIN_STARTS = b"pc-0123456789 \n"
+"""No compressed format begins so."""
 
 
 def needs_core(request: Request) -> bool:
@@ -24,10 +30,12 @@ def needs_core(request: Request) -> bool:
 def eligible_solvers(request: Request, settings: Settings) -> dict[str, bool]:
     """Those that can give the evidence asked for, and whether each is complete."""
 
+    with_core = needs_core(request)
+
     def lacks(solver: Solver) -> str:
         if request.on_proof and not solver.proves:
             return "a proof"
-        return "a core" if needs_core(request) and not solver.gives_cores and solver.finds_only != "sat" else ""
+        return "a core" if with_core and not solver.gives_cores and solver.finds_only != "sat" else ""
 
     eligible = {name: solver.complete for name, solver in settings.solvers.items() if not lacks(solver)}
     if request.solver and (lacking := lacks(solver_named(request.solver, settings.solvers))):
@@ -59,6 +67,20 @@ class Members:
             self.jobs[name] = runtime.job(task, parsed.file.descriptor, outputs=outputs)
         else:
             self.jobs[name] = runtime.job(Solve(solver, parsed.shape, core), parsed.file.descriptor)
+        return self.jobs[name]
+
+    def job_from_text(self, name: str) -> Job[Answer] | None:
+        """The solver's job, parsing for itself, if the request is small and plain enough for that to pay."""
+        request, solver = self._request, self._settings.solvers[name]
+        text, is_dimacs = request.formula, request.source.encoding is Encoding.DIMACS
+        if not isinstance(text, bytes) or not isinstance(solver, Embedded) or request.on_proof or request.on_parsed:
+            return None
+        if len(text) + 8 * len(request.source.assumptions) > _SMALL_BYTES or (
+            is_dimacs and text[:1] not in _PLAIN_STARTS
+        ):
+            return None
+        limits = limits_of(self._runtime, self._settings)
+        self.jobs[name] = self._runtime.job(ParseAndSolve(text, request.source, limits, solver, needs_core(request)))
         return self.jobs[name]
 
     def take_proof(self, name: str) -> HeldFile:

@@ -54,11 +54,14 @@ async def admitted(
             if isinstance(request.formula, int):
                 upload = request.formula
             else:
-                with trace.waiting(Stage.UPLOAD):
+                with contextlib.nullcontext() if turn.is_held else trace.waiting(Stage.UPLOAD):
                     upload = await _receive(request.formula, until_parsed.enter_context(runtime.file()), settings)
-            with trace.waiting(Stage.QUEUE):
-                await turn.take()
+            if not turn.is_held:
+                with trace.waiting(Stage.QUEUE):
+                    await turn.take()
             parsed = await parse(runtime, settings, upload, request.source, held, trace, turn)
+        if request.on_parsed:
+            request.on_parsed(parsed)
         yield parsed
 
 

@@ -1,8 +1,7 @@
 """Drives the policy with real processes, in one lane for each core that the request may use."""
 
 import asyncio
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from satfolio_client.results import Stage
 from satfolio_models.policy import next_action
@@ -12,11 +11,13 @@ from satfolio_server.engine.members import Members
 from satfolio_server.engine.parsing import Parsed
 from satfolio_server.engine.trace import Trace
 from satfolio_server.runtime.cores import Turn
-from satfolio_server.runtime.job import Paused
+from satfolio_server.runtime.job import Job, Paused
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.tasks.orders import Answer, Measure, Measured, Verdict
 
 _FINAL = (Verdict.SAT, Verdict.UNSAT, Verdict.PROOF_TOO_LARGE)
+_LONGEST_FROM_TEXT = 0.1
+"""After this long, other cores may join in, and a timeout's reply knows the formula's size."""
 
 
 @dataclass(frozen=True)
@@ -39,19 +40,30 @@ class Search:
     portfolio: Portfolio
     situation: Situation
     members: Members
-    parsed: Parsed
     trace: Trace
     turn: Turn
     probes_refute: bool
     """False if UNSAT needs evidence, which a probing feature group cannot give."""
 
     def __post_init__(self) -> None:
-        self._started, self._timeout, self._waited_before = time.monotonic(), self.situation.timeout, self.turn.waited
+        self._timeout = self.situation.timeout
+        self._seconds_before: float | None = None
         self._busy_lanes = 0
-        self._slice_ended = asyncio.Event()
 
-    async def follow(self, cores: int) -> Found | None:
+    async def try_from_text(self) -> Found | None:
+        """Run the plan's first slice before the formula is stored. Most small formulas need no more."""
+        action = next_action(self.portfolio, self.situation)
+        if not isinstance(action, Run) or not (job := self.members.job_from_text(action.solver)):
+            return None
+        self.trace.passed(Stage.UPLOAD)
+        with self.trace.waiting(Stage.QUEUE):
+            await self.turn.take()
+        self._seconds_before = self.trace.seconds - self.turn.waited
+        return await self._run(replace(action, until=min(action.until, _LONGEST_FROM_TEXT)), job, self.turn)
+
+    async def follow(self, parsed: Parsed, cores: int) -> Found | None:
         """None when the policy has nothing left to try."""
+        self._parsed, self._slice_ended = parsed, asyncio.Event()
         if cores == 1:
             return await self._lane(self.turn)
         first = asyncio.create_task(self._lane(self.turn))
@@ -78,7 +90,10 @@ class Search:
             self._update_situation()
             if action := next_action(self.portfolio, self.situation):
                 self._busy_lanes += 1
-                found = await (self._compute(action, turn) if isinstance(action, Compute) else self._run(action, turn))
+                if isinstance(action, Compute):
+                    found = await self._compute(action, turn)
+                else:
+                    found = await self._run(action, self.members.job_of(action.solver, self._parsed), turn)
                 self._busy_lanes -= 1
                 self._slice_ended.set()
                 if found:
@@ -91,24 +106,27 @@ class Search:
                 await self._slice_ended.wait()
 
     def _update_situation(self) -> None:
-        """Time spent making way for others shortens the timeout, but uses up none of the plan."""
-        situation, waited = self.situation, self.turn.waited - self._waited_before
-        situation.elapsed, situation.timeout = time.monotonic() - self._started - waited, self._timeout - waited
+        """The upload, the parsing and making way for others shorten the timeout, but use up none of the plan."""
+        situation, seconds = self.situation, self.trace.seconds
+        if self._seconds_before is None:
+            self._seconds_before = seconds - self.turn.waited
+        lost = self._seconds_before + self.turn.waited
+        situation.elapsed, situation.timeout = seconds - lost, self._timeout - lost
         for name, job in self.members.jobs.items():
             situation.kept[name] = job.usage.seconds
 
     async def _compute(self, action: Compute, turn: Turn) -> Found | None:
         self.situation.measured[action.step] = None
-        measured = await measure(self.runtime, self.parsed, action.step, action.seconds, self.trace, turn)
+        measured = await measure(self.runtime, self._parsed, action.step, action.seconds, self.trace, turn)
         self.situation.measured[action.step] = measured.values if measured else None
         self.situation.feature_seconds += self.trace.steps[-1].seconds
         if measured and measured.answer and (self.probes_refute or measured.answer.verdict is Verdict.SAT):
             return Found(measured.answer, action.step)
         return None
 
-    async def _run(self, action: Run, turn: Turn) -> Found | None:
+    async def _run(self, action: Run, job: Job[Answer], turn: Turn) -> Found | None:
         name, situation = action.solver, self.situation
-        job, reached = self.members.job_of(name, self.parsed), situation.reached[name]
+        reached = situation.reached[name]
         situation.running.add(name)
         situation.reached[name] = action.until
         outcome = await self.trace.run(Stage[action.role.name], name, job, action.until, turn)

@@ -27,6 +27,16 @@ class Trace:
         stage = Stage.QUEUE if self._running and not names else self._stage
         return Progress(self.seconds, stage, tuple(filter(None, names)))
 
+    def passed(self, stage: Stage) -> None:
+        self.steps.append(Step(stage, "", End.FINISHED, 0.0))
+
+    def split_off_parsing(self, seconds: float) -> None:
+        """The last step parsed for itself."""
+        last = self.steps.pop()
+        own, own_cpu = max(0.0, last.seconds - seconds), max(0.0, last.cpu_seconds - seconds)
+        parse = Step(Stage.PARSE, "", End.FINISHED, seconds, last.cpu_seconds - own_cpu)
+        self.steps += parse, Step(last.stage, last.name, last.end, own, own_cpu, last.memory_bytes)
+
     @contextlib.contextmanager
     def waiting(self, stage: Stage) -> Iterator[None]:
         """For a stage that runs no job."""

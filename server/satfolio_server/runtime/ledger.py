@@ -4,6 +4,8 @@ The sum stays within the total, because in a container one kill by the kernel en
 Files never take what the cores' workers may need, so a worker can always start: paused ones make way.
 """
 
+import contextlib
+from collections.abc import Iterator
 from typing import Protocol
 
 from satfolio_server.errors import LimitError, OverloadError
@@ -41,6 +43,15 @@ class Ledger:
 
     def drop_file(self, size: int) -> None:
         self.file_bytes -= size
+
+    @contextlib.contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        """Count an upload that is in the daemon's own memory."""
+        self.grow_file(0, size, is_upload=True)
+        try:
+            yield
+        finally:
+            self.drop_file(size)
 
     def modest_limit(self) -> int:
         """The worker limit, or less if that would evict a long run that only made way for a moment."""

@@ -7,6 +7,7 @@ from satfolio_client import wire
 from satfolio_client.results import Result
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_server.engine.engine import Engine
+from satfolio_server.engine.request import check_upload_size
 from satfolio_server.engine.session import Session
 from satfolio_server.errors import ClosingError
 from satfolio_server.service.access import Right
@@ -25,10 +26,11 @@ class SolverService:
     async def Solve(self, message: pb.SolveRequest, context: Context) -> pb.SolveResponse:
         settings, admission = self.engine.settings, self.front.admission
         async with self.front.call(context, Right.SOLVE) as call:
-            with admission.work(), admission.place():
-                request = request_from(
-                    message.options, message.formula, settings, context.time_remaining(), self.sampler
-                )
+            options, formula = message.options, message.formula
+            check_upload_size(len(formula), settings)
+            # The message and this copy stay for as long as the call does.
+            with admission.work(), admission.place(), self.engine.runtime.ledger.holding(2 * len(formula)):
+                request = request_from(options, formula, settings, context.time_remaining(), self.sampler)
                 return wire.result_message(self._answered(await self.engine.solve(request), call))
 
     async def SolveChunked(self, _: object, context: Context) -> None:

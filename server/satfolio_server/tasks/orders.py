@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from satfolio_server.formula.shape import Limits, Shape, Source
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.messages import Workbench
-from satfolio_server.solvers.catalog import External, Solver
+from satfolio_server.solvers.catalog import Embedded, External, Solver
 
 
 class Verdict(enum.Enum):
@@ -70,6 +70,29 @@ class Solve:
         from satfolio_server.tasks import work
 
         return work.solve(self.solver, self.shape, self.core, bench)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParsedAnswer(Answer):
+    shape: Shape
+    parse_seconds: float
+
+
+@dataclass(frozen=True)
+class ParseAndSolve:
+    """Both in one order and without files, for input so small that a second order would cost more than the work."""
+
+    text: bytes
+    source: Source
+    limits: Limits
+    solver: Embedded
+    core: bool
+    spawns = False
+
+    def run(self, bench: Workbench) -> Answer | Failure:
+        from satfolio_server.tasks import work
+
+        return work.parse_and_solve(self, bench)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Parsing, solving and measuring, inside a worker. Every claim of SAT passes through `judge`."""
 
 import importlib
+import io
 import os
 import pkgutil
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +24,7 @@ from satfolio_server.solvers import external
 from satfolio_server.solvers.catalog import External, Solver
 from satfolio_server.solvers.claim import Core, NoValues
 from satfolio_server.solvers.proof_log import ProofLog
-from satfolio_server.tasks.orders import Answer, Measured, Verdict
+from satfolio_server.tasks.orders import Answer, Measured, ParseAndSolve, ParsedAnswer, Verdict
 
 
 def parse(source: Source, limits: Limits, start: int, bench: Workbench) -> Shape:
@@ -35,9 +37,23 @@ def parse(source: Source, limits: Limits, start: int, bench: Workbench) -> Shape
     with open(upload, "rb", closefd=False) as stream:
         if stream.seekable():
             stream.seek(start)
-        if source.encoding is Encoding.LITERALS:
-            return read_literals(stream, target, limits, source.declared_variables, source.assumptions)
-        return read_dimacs(stream, target, limits, source.relaxed, source.assumptions)
+        return _read(stream, target, source, limits)
+
+
+def parse_and_solve(task: ParseAndSolve, bench: Workbench) -> Answer | Failure:
+    started, bench.files = time.monotonic(), [target := memory_file.create()]
+    bench.cleanup.callback(os.close, target)
+    bench.report_loaded = lambda: None  # Nobody asks, and it would wake the daemon.
+    shape = _read(io.BufferedReader(io.BytesIO(task.text)), target, task.source, task.limits)
+    seconds = time.monotonic() - started
+    answer = solve(task.solver, shape, task.core, bench)
+    return answer if isinstance(answer, Failure) else ParsedAnswer(**vars(answer), shape=shape, parse_seconds=seconds)
+
+
+def _read(stream: io.BufferedReader, target: int, source: Source, limits: Limits) -> Shape:
+    if source.encoding is Encoding.LITERALS:
+        return read_literals(stream, target, limits, source.declared_variables, source.assumptions)
+    return read_dimacs(stream, target, limits, source.relaxed, source.assumptions)
 
 
 def solve(
