@@ -1,0 +1,91 @@
+import json
+import signal
+import subprocess
+from pathlib import Path
+from random import Random
+
+import psutil
+import pytest
+
+from benchmarks.daemon import SATFOLIO
+from satfolio_models.bundle import read_bundle
+from satfolio_server.cli.training_arguments import duration
+from satfolio_server.collection.budget import MOST_FORMULAS, sample
+from satfolio_server.collection.records import Records, RunRecord, SolverRecord
+from satfolio_server.collection.standings import SLOWEST_PACE, Standings
+from satfolio_server.engine.bundles import SHIPPED_BUNDLE
+from satfolio_server.solvers.catalog import EMBEDDED
+from tests.support.formulas import dimacs, hard_formula, uniform_formula
+from tests.support.journals import records
+from tests.support.processes import eventually, satfolio
+
+
+def test_an_interrupted_training_resumes_while_its_files_change(tmp_path, fake_config):
+    for seed in range(5):
+        (tmp_path / f"{seed}.cnf").write_bytes(dimacs(uniform_formula(Random(seed), 8, 12 + 12 * seed)))
+    (tmp_path / "hard.cnf").write_bytes(dimacs(hard_formula()))
+    (tmp_path / ".partial").write_text("1 0")
+    out, runs = tmp_path / "own.bundle", tmp_path / "own.bundle.runs"
+    flags = ["--solvers", "kissat,hang", "--groups", "size", "--config", fake_config, "--workers", 1]
+    arguments = ["train", tmp_path, "--out", out, "--no-shipped-runs", *flags]
+    process = psutil.Popen([*SATFOLIO, *map(str, arguments), "--budget", "1h"], stderr=subprocess.DEVNULL)
+    eventually(lambda: (runs / "journal.jsonl").exists() and len(records(runs)) >= 12, seconds=200)
+    process.send_signal(signal.SIGTERM)
+    assert process.wait() == 130 and (runs / "algorithm_runs.arff").exists()
+    with (runs / "journal.jsonl").open("a") as journal:
+        print(json.dumps(records(runs)[0] | {"processor": "Another one"}), file=journal)
+    before = records(runs)
+
+    (tmp_path / "0.cnf").unlink()
+    (tmp_path / "1.cnf").write_text("1 2 0")
+    finished = satfolio(*arguments, "--budget", "10m", "--cutoff", 0.2)
+    assert finished.returncode == 0, finished.stderr
+    assert "trained on 7 formulas\n" in finished.stdout and " 0 files skipped" in finished.stdout
+    assert "unlike machines" in finished.stderr and " left, " in finished.stderr
+    after = records(runs)
+    solved = [run["formula"] for run in after if run["end"] in ("sat", "unsat") and run["processor"] != "Another one"]
+    assert after[: len(before)] == before and len(solved) == len(set(solved)) == 6
+
+
+def test_the_budget_ends_runs_that_would_go_on(tmp_path):
+    (file := tmp_path / "hard.cnf").write_bytes(dimacs(hard_formula()))
+    process = satfolio("train", file, "--out", tmp_path / "b", "--budget", "5s", "--cutoff", 1e6, "--solvers", "kissat")
+    assert process.returncode == 1 and "give a longer" in process.stderr
+
+
+def test_formulas_without_a_budget_are_explained(tmp_path):
+    assert "give a --budget" in satfolio("train", tmp_path, "--out", tmp_path / "b").stderr
+
+
+def test_paces_follow_who_wins_and_a_slow_solver_can_recover():
+    known = Records()
+    for solver in EMBEDDED:
+        known.remember(SolverRecord(solver.name, "", solver.complete))
+    standings = Standings(known, list(EMBEDDED), 10, read_bundle(SHIPPED_BUNDLE).portfolio)
+
+    def win(winner, formulas):
+        for formula in formulas:
+            for name, pace in standings.paces(formula)[0].items():
+                end, seconds = ("sat", 1) if name == winner else ("time_up", 3 * pace)
+                known.remember(RunRecord(formula, name, "", end, seconds, seconds, 0, 0, 0, 0, ""))
+            standings.learn(formula)
+        return standings.paces("new")
+
+    paces, leader = win("glucose", "abcdefghij")
+    assert leader == "glucose" and SLOWEST_PACE <= paces["paws"] < 0.25 and sum(paces.values()) < 4
+    paces, leader = win("paws", "klmnopqrstuvwxyz")
+    assert leader == "paws" and paces["paws"] == paces["glucose"] == 1
+
+
+def test_the_sample_is_bounded_and_stays_put_when_files_are_added():
+    files = [Path(f"{number}.cnf") for number in range(MOST_FORMULAS + 100)]
+    few, all_ = sample(files[:50], seed=0), sample(files, seed=0)
+    assert len(all_) == MOST_FORMULAS and few != sample(files[:50], seed=1)
+    assert [path for path in all_ if path in few] == [path for path in few if path in all_]
+
+
+def test_durations():
+    assert list(map(duration, ["45", "90s", "30m", "1.5h", "1h30m", "2 min"])) == [45, 90, 1800, 5400, 5400, 120]
+    for text in ("", "0", "-1m", "soon", "30ms", "nan"):
+        with pytest.raises(ValueError, match="such as 90s"):
+            duration(text)
