@@ -3,7 +3,9 @@ BIN := .venv/bin
 # The oldest gRPC that the client supports: stubs demand a runtime at least as new as their generator.
 STUB_GENERATOR := grpcio-tools==1.75.1
 # The solvers that earn their place, by `python -m benchmarks.members`.
-MEMBERS := kissat,kissat-sat,kissat-unsat,cadical-factor,cryptominisat,lookahead,counting,symmetry,probsat,ddfw,paws,planted
+MEMBERS := kissat,cryptominisat,lookahead,counting,symmetry,probsat,ddfw,paws,planted
+# The two probing groups are left out: they take two thirds of the features' time, and choose no better.
+GROUPS := size,variable_clause_graph,balance,horn,variable_graph,clause_graph,structure,lp,dpll
 
 .PHONY: demo test lint stubs bundle
 
@@ -26,7 +28,8 @@ stubs:
 		--python_out=client --pyi_out=client --grpc_python_out=client proto/satfolio/v1/satfolio.proto
 
 bundle: .venv/installed
-	$(BIN)/satfolio train scenarios/corpus-train --solvers $(MEMBERS) --out server/satfolio_server/default.bundle
+	$(BIN)/satfolio train scenarios/corpus-train --solvers $(MEMBERS) --groups $(GROUPS) \
+		--out server/satfolio_server/default.bundle
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,8 +1,11 @@
 """What the service answers. The numbers of the enums are those of the wire contract."""
 
 import enum
+import operator
 from dataclasses import dataclass, field
 from functools import cached_property
+
+_DIGITS_TO_SIGNS = bytes.maketrans(b"01", b"\xff\x01")
 
 
 class Status(enum.Enum):
@@ -81,8 +84,9 @@ class Result:
         if self.status is not Status.SAT or first < 1 or last > self.variables:
             raise ValueError(f"the result has no values for variables {first} to {last}")
         part = self.bitmap[(first - 1) // 8 : (last + 7) // 8]
-        bits = f"{int.from_bytes(part, 'little'):0{8 * len(part)}b}"[::-1][(first - 1) % 8 :]
-        return [v if bit == "1" else -v for v, bit in zip(range(first, last + 1), bits, strict=False)]
+        digits = f"{int.from_bytes(part, 'little'):0{8 * len(part)}b}".encode()[::-1]
+        signs = memoryview(digits.translate(_DIGITS_TO_SIGNS))[(first - 1) % 8 :].cast("b")
+        return list(map(operator.mul, range(first, last + 1), signs))
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ from satfolio_client.results import (
 )
 from satfolio_client.v1 import satfolio_pb2 as pb
 
+# Going through the enum classes would take a tenth of a small call's time.
+_STAGES, _ENDS = {stage.value: stage for stage in Stage}, {end.value: end for end in End}
+_NUMBERS = {member: member.value for member in (*Stage, *End)}
+
 
 def result_from(message: pb.SolveResponse, bitmap: bytes | None = None) -> Result:
     return Result(
@@ -31,7 +35,7 @@ def result_from(message: pb.SolveResponse, bitmap: bytes | None = None) -> Resul
         solver=message.solver,
         bundle=message.bundle,
         trace=tuple(
-            Step(Stage(s.stage), s.name, End(s.end), s.seconds, s.cpu_seconds, s.memory_bytes, s.detail)
+            Step(_STAGES[s.stage], s.name, _ENDS[s.end], s.seconds, s.cpu_seconds, s.memory_bytes, s.detail)
             for s in message.trace
         ),
         warnings=tuple(message.warnings),
@@ -54,7 +58,7 @@ def result_from_events(events: Iterable[pb.SolveEvent]) -> Result:
     return result_from(result, b"".join(parts))
 
 
-def result_message(result: Result) -> pb.SolveResponse:
+def result_message(result: Result, request_id: str) -> pb.SolveResponse:
     message = pb.SolveResponse(
         status=result.status.value,  # type: ignore[arg-type]
         reason=result.reason.value if result.reason else None,  # type: ignore[arg-type]
@@ -65,10 +69,10 @@ def result_message(result: Result) -> pb.SolveResponse:
         warnings=result.warnings,
         seconds=result.seconds,
         core=None if result.core is None else pb.Core(literals=result.core),
-        request_id=result.request_id,
+        request_id=request_id,
     )
     for step in result.trace:
-        message.trace.add(**vars(step) | {"stage": step.stage.value, "end": step.end.value})
+        message.trace.add(**vars(step) | {"stage": _NUMBERS[step.stage], "end": _NUMBERS[step.end]})
     return message
 
 

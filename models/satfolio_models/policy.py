@@ -16,6 +16,11 @@ from satfolio_models.situation import Action, Compute, Role, Run, Situation
 PRESOLVER_SHARE = 0.1
 FEATURE_SHARE = 0.25
 
+# A formula that takes this share of the cutoff to load is large: trained slices would end before their solvers
+# had begun, and features would cost as much as an easy solve. Slices in proportion to its size come first.
+_LARGE_SHARE = 0.005
+_LOADS_OF_AN_EASY_FORMULA = 15
+
 _RIVAL_SHARE = 1 / 16
 """Past the selector's horizon, a rival gets this much of the backup's time."""
 _CLEAR_LEAD = 4
@@ -50,14 +55,22 @@ def _is_due(run: Run, situation: Situation) -> bool:
 
 
 def _candidates(portfolio: Portfolio, situation: Situation) -> Iterator[Action]:
+    if situation.load_seconds > _LARGE_SHARE * portfolio.cutoff:
+        seconds = min(_LOADS_OF_AN_EASY_FORMULA * situation.load_seconds, situation.timeout / 2)
+        for solver in (situation.opener, _first_eligible(portfolio.backups, situation)):
+            yield Run(solver, seconds, Role.PRESOLVE)
     for presolver in portfolio.presolvers:
         # Where the request rules the presolver out, the best eligible solver takes its place.
-        solver = next((name for name in (presolver.solver, *portfolio.backups) if name in situation.eligible), "")
+        solver = _first_eligible((presolver.solver, *portfolio.backups), situation)
         yield Run(solver, min(presolver.until, PRESOLVER_SHARE * situation.timeout), Role.PRESOLVE)
     yield from _feature_steps(portfolio, situation)
     if (values := portfolio.feature_vector(situation.measured)) is not None:
         yield from portfolio.selector.propose(portfolio, values, situation)
     yield from _backup_runs(portfolio, values, situation)
+
+
+def _first_eligible(solvers: Iterable[str], situation: Situation) -> str:
+    return next((name for name in solvers if name in situation.eligible), "")
 
 
 def _feature_steps(portfolio: Portfolio, situation: Situation) -> Iterator[Compute]:

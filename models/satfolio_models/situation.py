@@ -17,6 +17,10 @@ class Situation:
     resumes: bool = True
     only: str | None = None
     """A solver that the request asked for by name."""
+    load_seconds: float = 0.0
+    """About what a solver needs just to take the formula in."""
+    opener: str = ""
+    """A solver that is worth a first try on a large formula, and soon gives up by itself."""
     elapsed: float = 0.0
     reached: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """The longest that each solver has run without an answer."""

@@ -58,9 +58,9 @@ def _targets(log_times: Array) -> Array:
 def _stand_ins(scenario: Scenario, best: int) -> Array:
     """Where nobody succeeded, the best solver is taken to go on finishing at the rate that it showed before.
 
-    That rate is a Pareto tail, fitted to its last two decades of time with each run's own cap. A formula on which it
-    kept up with the winner has such a tail too, for its harder siblings. Without that, a long search would be planned
-    from the few hard formulas alone, whose winners were often just lucky.
+    That rate is a Pareto tail, fitted to its last two decades of time with each run's own cap. Adaptive caps flatter
+    whoever was lucky, since the others count as never finishing. So where runs were capped and the best solver kept
+    up with the winner, it gets such a tail too, for that formula's harder siblings.
     """
     seconds = np.where(scenario.solved, scenario.runtime, scenario.unsolved_within)[:, best] / scenario.cutoff
     start = np.quantile(seconds, 0.9) / 100 + SHORTEST_TIME
@@ -69,7 +69,8 @@ def _stand_ins(scenario: Scenario, best: int) -> Array:
     caps = np.append(np.maximum(seconds, SHORTEST_TIME), _STAND_IN_TIMES[0])
     unfinished = np.minimum(caps[:, None] / _STAND_IN_TIMES, 1) ** rate
     times = np.clip(scenario.solve_time / scenario.cutoff, _TRIVIAL_SHARE / 2, 1e9)
-    kept_up = np.where(scenario.solved.any(1), times.min(1) / (times[:, best] + _TRIVIAL_SHARE), 1)
+    was_capped = (~scenario.solved & (scenario.unsolved_within < scenario.cutoff / 2)).any(1)
+    kept_up = np.where(scenario.solved.any(1), was_capped * times.min(1) / (times[:, best] + _TRIVIAL_SHARE), 1)
     return np.asarray(-np.diff(unfinished, prepend=1) * np.append(kept_up, 1)[:, None], np.float32)
 
 

@@ -1,5 +1,6 @@
 """Runs a subcommand, and turns what goes wrong into a message and an exit code."""
 
+import gc
 import importlib
 import os
 import sys
@@ -11,9 +12,19 @@ from satfolio_server.configuration import load_settings
 from satfolio_server.errors import SettingsError, UserError
 
 ERROR, USAGE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+"""At the default, imports spend a tenth of their time looking for garbage."""
 
 
 def main() -> int:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    try:
+        return _run()
+    finally:
+        gc.freeze()  # Looking for garbage on the way out would add a sixth to a quick command.
+
+
+def _run() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small: threads only get in the way.
     arguments = build_parser().parse_args()
     try:

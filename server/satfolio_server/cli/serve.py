@@ -1,8 +1,9 @@
 """`satfolio serve`."""
 
-import asyncio
 import signal
 from argparse import Namespace
+
+import uvloop
 
 from satfolio_server.engine.capacity import fit_to_machine
 from satfolio_server.settings import Settings
@@ -10,7 +11,7 @@ from satfolio_server.settings import Settings
 
 def run(arguments: Namespace, settings: Settings) -> int:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # The bundle file is about to be read anyway.
-    asyncio.run(_serve(settings))
+    uvloop.run(_serve(settings))
     return 0
 
 

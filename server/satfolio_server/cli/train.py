@@ -7,6 +7,7 @@ from pathlib import Path
 from satfolio_server.cli.evaluate import check_outputs, open_scenario
 from satfolio_server.cli.training import FOLDS, fit_and_save, print_judgement
 from satfolio_server.errors import InputError, SettingsError
+from satfolio_server.features.catalog import groups_named
 from satfolio_server.settings import Settings
 
 
@@ -24,6 +25,8 @@ def run(arguments: Namespace, settings: Settings) -> int:
     if arguments.runs or arguments.scheduler:
         raise SettingsError("--runs and --scheduler are for training on formulas, with --budget")
     scenario = open_scenario(folder, arguments)
+    if arguments.groups != "all":
+        scenario = scenario.with_steps([group.name for group in groups_named(arguments.groups)])
     fit_and_save(scenario, arguments)
     print_judgement(replace(scenario, folds=scenario.folds % FOLDS), arguments)
     return 0

@@ -19,6 +19,7 @@ from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.settings import Settings
 from satfolio_server.sizes import MIB
+from satfolio_server.solvers.catalog import OPENER
 from satfolio_server.tasks.orders import ParsedAnswer
 
 _SECONDS_BETWEEN_REPORTS = 0.2
@@ -45,7 +46,7 @@ class Engine:
 
     async def _solve(self, request: Request, trace: Trace) -> Result:
         runtime, bundle, found, shape, proof = self.runtime, self.bundle, None, None, None
-        situation = Situation(eligible_solvers(request, self.settings), request.timeout, only=request.solver)
+        situation = self._situation(request)
         probes_refute = not (request.on_proof or needs_core(request))
         try:
             with runtime.turn() as turn, Members(runtime, self.settings, request) as members:
@@ -69,7 +70,7 @@ class Engine:
 
     async def explain(self, request: Request) -> Explanation:
         runtime, bundle = self.runtime, self.bundle
-        situation = Situation(eligible_solvers(request, self.settings), request.timeout, only=request.solver)
+        situation = self._situation(request)
         try:
             with runtime.turn() as turn:
                 async with (
@@ -79,6 +80,9 @@ class Engine:
                     return await explain(runtime, bundle, parsed, situation, request.warnings, turn)
         except TimeoutError:
             raise LimitError(f"the timeout of {request.timeout:g} s ended before the features were known") from None
+
+    def _situation(self, request: Request) -> Situation:
+        return Situation(eligible_solvers(request, self.settings), request.timeout, only=request.solver, opener=OPENER)
 
 
 async def _send_proof(request: Request, proof: HeldFile, size: int) -> None:

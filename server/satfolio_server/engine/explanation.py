@@ -28,6 +28,7 @@ async def explain(
         seconds = portfolio.feature_seconds - sum(cost for cost, _ in steps.values())
         measured = await measure(runtime, parsed, step.name, seconds, trace, turn) if seconds > 0 else None
         steps[step.name] = (trace.steps[-1].seconds, measured.values if measured else None)
+    situation.load_seconds = parsed.load_seconds
     if math.isinf(situation.timeout):
         situation = replace(situation, timeout=_CUTOFFS_SHOWN * portfolio.cutoff)
     plan = tuple(map(_planned_step, unfold(portfolio, situation, steps.__getitem__)))

@@ -17,12 +17,17 @@ from satfolio_server.settings import Settings
 from satfolio_server.tasks.orders import Parse
 
 _ATTEMPTS = 3
+_SECONDS_TO_LOAD_A_WORD = 30e-9
 
 
 @dataclass(frozen=True)
 class Parsed:
     file: HeldFile
     shape: Shape
+
+    @property
+    def load_seconds(self) -> float:
+        return _SECONDS_TO_LOAD_A_WORD * self.shape.length
 
 
 def limits_of(runtime: Runtime, settings: Settings) -> Limits:

@@ -64,6 +64,7 @@ class Search:
     async def follow(self, parsed: Parsed, cores: int) -> Found | None:
         """None when the policy has nothing left to try."""
         self._parsed, self._slice_ended = parsed, asyncio.Event()
+        self.situation.load_seconds = parsed.load_seconds
         if cores == 1:
             return await self._lane(self.turn)
         first = asyncio.create_task(self._lane(self.turn))

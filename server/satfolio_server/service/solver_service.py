@@ -31,7 +31,7 @@ class SolverService:
             # The message and this copy stay for as long as the call does.
             with admission.work(), admission.place(), self.engine.runtime.ledger.holding(2 * len(formula)):
                 request = request_from(options, formula, settings, context.time_remaining(), self.sampler)
-                return wire.result_message(self._answered(await self.engine.solve(request), call))
+                return self._reply(await self.engine.solve(request), call)
 
     async def SolveChunked(self, _: object, context: Context) -> None:
         settings, admission = self.engine.settings, self.front.admission
@@ -42,7 +42,7 @@ class SolverService:
                 request = request_from(
                     options, incoming.parts(), settings, left, self.sampler, outgoing.proof, outgoing.progress
                 )
-                await outgoing.result(self._answered(await self.engine.solve(request), call))
+                await outgoing.result(self._reply(await self.engine.solve(request), call))
 
     async def Explain(self, _: object, context: Context) -> pb.ExplainResponse:
         settings, admission = self.engine.settings, self.front.admission
@@ -65,15 +65,15 @@ class SolverService:
                         session.add(message.literals)
                         if message.HasField("query"):
                             request = request_from(message.query, b"", settings, context.time_remaining())
-                            await outgoing.result(self._answered(await session.solve(request), call))
+                            await outgoing.result(self._reply(await session.solve(request), call))
 
     async def Describe(self, _: object, context: Context) -> pb.Description:
         async with self.front.call(context, Right.SOLVE):
             return pb.Description(workers=self.engine.runtime.cores.count, bundle=self.engine.bundle.digest)
 
-    def _answered(self, result: Result, call: Call) -> Result:
+    def _reply(self, result: Result, call: Call) -> pb.SolveResponse:
         self.front.answered(result, call.id, call.caller.name)
-        return replace(result, request_id=call.id)
+        return wire.result_message(result, call.id)
 
 
 async def _next_of_session(context: Context, idle_seconds: float) -> pb.SessionRequest | None:

@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from dataclasses import replace
 from typing import Any
 
 import grpc
 
 from satfolio_client import wire
-from satfolio_client.results import Progress, Result
+from satfolio_client.results import Progress
 from satfolio_client.upload import in_chunks
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_server.errors import InputError, LimitError
@@ -66,10 +65,11 @@ class Outgoing:
     async def proof(self, part: bytes) -> None:
         await self._send(pb.SolveEvent(proof=part))
 
-    async def result(self, result: Result) -> None:
-        for part in in_chunks(result.bitmap):
+    async def result(self, reply: pb.SolveResponse) -> None:
+        for part in in_chunks(reply.assignment):
             await self._send(pb.SolveEvent(assignment=part))
-        await self._send(pb.SolveEvent(result=wire.result_message(replace(result, bitmap=b""))))
+        reply.ClearField("assignment")
+        await self._send(pb.SolveEvent(result=reply))
 
     async def _send(self, event: pb.SolveEvent) -> None:
         try:

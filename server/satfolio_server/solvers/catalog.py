@@ -1,8 +1,5 @@
 """Every solver's one declaration. Imports nothing heavy."""
 
-import hashlib
-import importlib.metadata
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +7,7 @@ from pathlib import Path
 from satfolio_server.errors import InputError
 
 FORMULA_PLACEHOLDER = "{formula}"
+OPENER = "descent"
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,11 @@ class Embedded:
     """Whether `load` takes a `ProofLog` as its fourth argument."""
 
     def version(self) -> str:
-        return importlib.metadata.version(self.package) if self.package else self.release
+        if not self.package:
+            return self.release
+        import importlib.metadata
+
+        return importlib.metadata.version(self.package)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,9 @@ class External:
         """Unless stated, a digest of the program and its arguments."""
         if self.release:
             return self.release
+        import hashlib
+        import shutil
+
         digest = hashlib.sha256(Path(shutil.which(self.command[0]) or self.command[0]).read_bytes())
         digest.update("\0".join(self.command[1:]).encode())
         return digest.hexdigest()[:12]
@@ -93,6 +98,7 @@ EMBEDDED = (
     ),
     Embedded("symmetry", "symmetry", "1", "Kissat after symmetry breaking; gives up without symmetry", complete=False),
     _local_search("probsat", "2", "Local search for random formulas"),
+    _local_search(OPENER, "1", "A short probSAT walk that opens on large formulas"),
     _local_search("ddfw", "1", "Local search that moves weight between clauses; for combinatorial formulas"),
     _local_search("paws", "1", "Local search with additive clause weights; for graph colouring"),
     _local_search("planted", "1", "Belief propagation for 3-SAT with a hidden assignment"),

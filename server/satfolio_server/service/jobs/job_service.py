@@ -55,7 +55,7 @@ class JobService:
                 with path.open("rb") as proof:
                     while part := await asyncio.to_thread(proof.read, CHUNK_BYTES):
                         await outgoing.proof(part)
-            await outgoing.result(wire.result_from(pb.SolveResponse.FromString(outcome.result)))
+            await outgoing.result(pb.SolveResponse.FromString(outcome.result))
 
     async def Cancel(self, name: pb.JobName, context: Context) -> pb.Job:
         async with self.front.call(context, Right.SOLVE) as call:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import TypeVar
 
 import structlog
@@ -86,10 +85,12 @@ class JobRunner:
         request_id = new_request_id()  # Not the job's id, which is as good as a key to it.
         while True:
             try:
-                result = replace(await self._solve(job_id, options), request_id=request_id)
+                result = await self._solve(job_id, options)
                 self._front.answered(result, request_id, owner)
                 return Outcome(
-                    JobState.DONE, result.status.name, result=wire.result_message(result).SerializeToString()
+                    JobState.DONE,
+                    result.status.name,
+                    result=wire.result_message(result, request_id).SerializeToString(),
                 )
             except OverloadError:
                 await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
