@@ -15,6 +15,8 @@ from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, Observed, choose
 _STAND_IN_TIMES = np.geomspace(1e-3, 1, 10)
 _TRIVIAL_SHARE = 2e-3
 """Of the cutoff. A quicker win says little about harder formulas."""
+_SECONDS_TO_MOVE_ON = 0.02
+"""What leaving the presolver costs beyond the recorded features: a pause, cold workers, and glances at others."""
 _PRESOLVER_SHARES = np.geomspace(2e-4, 2e-2, 9)
 
 
@@ -78,6 +80,7 @@ def _presolvers(scenario: Scenario, observed: Observed, best: int) -> tuple[Run,
     """The one short run that saves most feature time, less its own time. Resumed, that is only half lost."""
     times, untils = scenario.solve_time[..., None], _PRESOLVER_SHARES * scenario.cutoff
     lost = np.where((np.arange(len(scenario.solvers)) == best) & scenario.resumes, 0.25, 1.0)[:, None]
-    gains = np.where(times <= untils, observed.seconds[:, None, None], -untils * lost).mean(0)
+    saved = observed.seconds + _SECONDS_TO_MOVE_ON * scenario.resumes
+    gains = np.where(times <= untils, saved[:, None, None], -untils * lost).mean(0)
     solver, until = np.unravel_index(gains.argmax(), gains.shape)
     return (Run(scenario.solver_names[solver], float(untils[until]), Role.PRESOLVE),) if gains.max() > 0 else ()
