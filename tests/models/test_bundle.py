@@ -1,8 +1,10 @@
 import json
+import math
 import zipfile
 from dataclasses import replace
 from random import Random
 
+import numpy as np
 import pytest
 
 from satfolio_models import bundle
@@ -72,12 +74,28 @@ def test_the_size_limit(path, monkeypatch):
         read_bundle(path)
 
 
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"backups": ()}, "no backup"),
+        ({"backups": ("march",)}, "'march' is not among"),
+        ({"solvers": (SolverFacts("kissat"),) * 2}, "name of their own"),
+        ({"feature_seconds": math.nan}, "nan as a time"),
+        ({"steps": (replace(PORTFOLIO.steps[0], requires=("size",)),)}, "does not come before"),
+        ({"selector": replace(PORTFOLIO.selector, subset=np.ones(1, bool))}, "'subset' has the wrong shape"),
+    ],
+)
+def test_a_portfolio_that_cannot_be_followed_is_refused(tmp_path, changes, message):
+    with pytest.raises(DataError, match=message):
+        read_bundle(write_bundle(tmp_path / "b", replace(PORTFOLIO, **changes)))
+
+
 def test_what_a_bundle_names_must_exist_here(tmp_path):
     def load(**changes):
-        return load_bundle(Settings(bundle=write_bundle(tmp_path / "b", replace(PORTFOLIO, **changes))))
+        return load_bundle(write_bundle(tmp_path / "b", replace(PORTFOLIO, **changes)), Settings())
 
-    assert "kissat 3.0" in load(solvers=(SolverFacts("glucose"), SolverFacts("kissat", "3.0")))[1][0]
+    assert "kissat 3.0" in load(solvers=(SolverFacts("glucose"), SolverFacts("kissat", "3.0"))).warnings[0]
     with pytest.raises(DataError, match="needs the solver 'march'"):
-        load(solvers=(SolverFacts("march"), SolverFacts("kissat")))
+        load(solvers=(SolverFacts("march"), SolverFacts("kissat")), backups=("kissat",))
     with pytest.raises(DataError, match="feature group 'size'"):
         load(steps=(FeatureStep("size", tuple("abcde")),))
