@@ -14,15 +14,20 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from satfolio_server.kernel_cache import KernelCache
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+PACKAGES_WITH_HELPERS = ("features", "formula", "solvers")
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @functools.cache
 def _sources_digest() -> str:
-    texts = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    here = Path(__file__)
+    sources = [here, *(path for name in PACKAGES_WITH_HELPERS for path in here.with_name(name).rglob("*.py"))]
+    texts = (path.read_bytes() for path in sorted(sources))
     shared = b"".join(text for text in texts if b"helper" in text or b"@view" in text or b"intrinsic" in text)
     return f"_{zlib.crc32(shared):08x}"
 
@@ -31,10 +36,9 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     # numba names a cache file after the function, and would not notice a change to a helper in another file.
     function.__qualname__ += _sources_digest()
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # There is no writable folder for the cache: compile at each start.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    compiled._cache = KernelCache(function)  # Where cache=True would put numba's own.
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:

@@ -1,0 +1,72 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from satfolio_server import kernel_cache, kernels
+
+PROGRAM = """
+import sys, tempfile
+from numba.core import event
+from satfolio_server import kernel_cache
+from satfolio_server.kernels import kernel
+
+def refuse(*_, **__):
+    raise PermissionError
+
+if "read-only" in sys.argv:  # This is how numba tests a folder. Permissions would not bind root.
+    tempfile.TemporaryFile = refuse
+if "old-processor" in sys.argv:
+    kernel_cache.portable_targets = lambda: ("generic",)
+
+@kernel
+def double(number):
+    return 2 * number
+
+with event.install_recorder("numba:compile") as compilations:
+    assert double(21) == 42
+print("compiled" if compilations.buffer else "loaded")
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    (program := tmp_path / "program.py").write_text(PROGRAM)
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+
+    def start(*conditions, **variables):
+        command = [sys.executable, program, *conditions]
+        return subprocess.check_output(command, env=inherited | variables, text=True).strip()
+
+    return start
+
+
+def test_a_read_only_cache_is_used(start, tmp_path):
+    assert start() == "compiled"
+    assert start("read-only") == "loaded"
+    assert start(NUMBA_CACHE_DIR=str(tmp_path / "empty")) == "compiled"
+
+
+def test_portable_code_is_used_only_where_it_runs(start):
+    if "x86-64-v3" not in kernel_cache.portable_targets():
+        pytest.skip("needs AVX2")
+    assert start(NUMBA_CPU_NAME="x86-64-v3", NUMBA_CPU_FEATURES="") == "compiled"
+    assert start("read-only") == "loaded"
+    assert start("read-only", "old-processor") == "compiled"
+    assert start(NUMBA_CPU_NAME="generic") == "compiled"
+    assert start("read-only", "old-processor") == "loaded"
+
+
+def test_one_missing_extension_rules_a_target_out(monkeypatch):
+    features = dict(kernel_cache.binding.get_host_cpu_features(), bmi2=False)
+    monkeypatch.setattr(kernel_cache.binding, "get_host_cpu_features", lambda: features)
+    assert kernel_cache.portable_targets.__wrapped__() == ("generic",)
+
+
+def test_the_digest_covers_every_helper():
+    root, shared = Path(kernels.__file__).parent, re.compile(r"[@(](helper|view|intrinsic)\b")
+    places = {path.relative_to(root).parts[0] for path in root.rglob("*.py") if shared.search(path.read_text())}
+    assert places <= {"kernels.py", *kernels.PACKAGES_WITH_HELPERS}
