@@ -1,9 +1,8 @@
 """Clients for the satfolio SAT solving service."""
 
-from satfolio_client.async_client import AsyncClient
-from satfolio_client.async_session import AsyncSession
-from satfolio_client.client import Client
-from satfolio_client.connection import Tls
+import importlib
+from typing import TYPE_CHECKING
+
 from satfolio_client.errors import (
     AccessDenied,
     InvalidInput,
@@ -15,7 +14,6 @@ from satfolio_client.errors import (
     Unavailable,
     Undecided,
 )
-from satfolio_client.options import SolveOptions
 from satfolio_client.results import (
     BundleHistory,
     End,
@@ -33,8 +31,32 @@ from satfolio_client.results import (
     Status,
     Step,
 )
-from satfolio_client.session import Session
-from satfolio_client.upload import Formula
+
+if TYPE_CHECKING:
+    from satfolio_client.async_client import AsyncClient
+    from satfolio_client.async_session import AsyncSession
+    from satfolio_client.client import Client
+    from satfolio_client.connection import Tls
+    from satfolio_client.options import SolveOptions
+    from satfolio_client.session import Session
+    from satfolio_client.upload import Formula
+else:
+    # These load gRPC, which a local solve does not need though it shares the results.
+    _MODULES = {
+        "AsyncClient": "async_client",
+        "AsyncSession": "async_session",
+        "Client": "client",
+        "Tls": "connection",
+        "SolveOptions": "options",
+        "Session": "session",
+        "Formula": "upload",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
 
 __all__ = [
     "AccessDenied",

@@ -8,7 +8,7 @@ from typing import Any, Self
 import grpc
 
 from satfolio_client import wire
-from satfolio_client.errors import translate
+from satfolio_client.codes import translate
 from satfolio_client.results import Result
 from satfolio_client.session_state import SessionState
 from satfolio_client.v1 import satfolio_pb2 as pb

@@ -8,7 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 import grpc
 
 from satfolio_client import wire
-from satfolio_client.errors import translate
+from satfolio_client.codes import translate
 from satfolio_client.options import SolveOptions, options_message
 from satfolio_client.proofs import ProofTarget, ProofWriter, check_spares
 from satfolio_client.results import BundleHistory, Explanation, Job, Progress, Result

@@ -55,7 +55,7 @@ def result_from_events(events: Iterable[pb.SolveEvent]) -> Result:
         result = event.result if event.HasField("result") else result
     if result is None:
         raise SatfolioError("the daemon's reply ended without a result")
-    return result_from(result, b"".join(parts))
+    return result_from(result, b"".join(parts) or None)
 
 
 def result_message(result: Result, request_id: str) -> pb.SolveResponse:

@@ -5,7 +5,7 @@ import pytest
 
 from satfolio_models.plans import unfold
 from satfolio_models.policy import next_action
-from satfolio_models.situation import Compute, Situation
+from satfolio_models.situation import Compute, Role, Run, Situation
 from tests.support.portfolios import ranked_portfolio
 
 ELIGIBLE = {"walk": False, "a": True, "b": True, "stranger": True}
@@ -59,3 +59,18 @@ def test_a_named_solver_runs_alone():
     portfolio = ranked_portfolio(["a"], presolvers=[("b", 1.0)])
     assert plan(portfolio, 7, only="walk") == [("walk", 7)]
     assert next_action(portfolio, Situation(ELIGIBLE, 7, only="walk", failed={"walk"})) is None
+
+
+def test_a_large_formula_opens_with_slices_that_fit_its_size():
+    portfolio = ranked_portfolio(["a", "b"], presolvers=[("b", 0.05)], backups=["b", "a"])
+    eligible = {"a": True, "b": True, "opener": False}
+    small, large = (Situation(eligible, 100, load_seconds=seconds, opener="opener") for seconds in (0.01, 1))
+    assert next_action(portfolio, small) == Run("b", 0.05, Role.PRESOLVE)
+    assert next_action(portfolio, large) == Run("opener", 15, Role.PRESOLVE)
+    large.failed.add("opener")
+    assert next_action(portfolio, large) == Run("b", 15, Role.PRESOLVE)
+
+
+def test_another_core_gets_the_next_best_solver():
+    situation = Situation({"a": True, "b": True}, 100, running={"a"})
+    assert next_action(ranked_portfolio(["a", "b"], groups=()), situation).solver == "b"

@@ -6,7 +6,7 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from satfolio_client import SatfolioError, Tls
-from satfolio_client.errors import translate
+from satfolio_client.codes import translate
 from satfolio_server.cli.remote import tls_of
 from satfolio_server.errors import UserError
 from satfolio_server.settings import Settings

@@ -12,7 +12,7 @@ from typing import Any
 import grpc
 import structlog
 
-from satfolio_client.errors import RETRY_HINT
+from satfolio_client.codes import RETRY_HINT
 from satfolio_client.results import Result
 from satfolio_server import errors
 from satfolio_server.engine.endings import FAILURES

@@ -65,7 +65,7 @@ class SolverService:
                         session.add(message.literals)
                         if message.HasField("query"):
                             request = request_from(message.query, b"", settings, context.time_remaining())
-                            await outgoing.result(self._reply(await session.solve(request), call))
+                            await outgoing.result(self._reply(await session.solve(request), call), whole_if_small=True)
 
     async def Describe(self, _: object, context: Context) -> pb.Description:
         async with self.front.call(context, Right.SOLVE):

@@ -8,7 +8,7 @@ import grpc
 
 from satfolio_client import wire
 from satfolio_client.results import Progress
-from satfolio_client.upload import in_chunks
+from satfolio_client.upload import CHUNK_BYTES, in_chunks
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_server.errors import InputError, LimitError
 
@@ -65,10 +65,11 @@ class Outgoing:
     async def proof(self, part: bytes) -> None:
         await self._send(pb.SolveEvent(proof=part))
 
-    async def result(self, reply: pb.SolveResponse) -> None:
-        for part in in_chunks(reply.assignment):
-            await self._send(pb.SolveEvent(assignment=part))
-        reply.ClearField("assignment")
+    async def result(self, reply: pb.SolveResponse, whole_if_small: bool = False) -> None:
+        if not whole_if_small or reply.ByteSize() > CHUNK_BYTES:
+            for part in in_chunks(reply.assignment):
+                await self._send(pb.SolveEvent(assignment=part))
+            reply.ClearField("assignment")
         await self._send(pb.SolveEvent(result=reply))
 
     async def _send(self, event: pb.SolveEvent) -> None:

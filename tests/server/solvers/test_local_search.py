@@ -10,7 +10,7 @@ from satfolio_server.solvers.walk import new_walk, restart
 from satfolio_server.solvers.weighted_walk import new_weighting
 from satfolio_server.tasks.orders import Verdict
 from tests.support.formulas import dimacs, hard_formula, messy_formula, parse, uniform_formula
-from tests.support.solving import kissat_says, verdict_of
+from tests.support.solving import SOLVERS, kissat_says, verdict_of
 
 EACH_SEARCH = pytest.mark.parametrize("module", ["probsat", "ddfw", "paws", "planted"])
 
@@ -137,3 +137,11 @@ def test_paws_keeps_gains_equal_to_a_recount_and_knows_its_raised_clauses():
             false_count = paws.walk_on(index, walk, weighting, raised, 5, false_count, steps)
             check_weighting(index, walk, weighting, false_count)
             assert sorted(raised.clauses[: raised.size[0]]) == list(np.flatnonzero(weighting.weights != 1))
+
+
+def test_descent_solves_loose_formulas_and_gives_up_on_others_by_itself(judged):
+    descent, loose = SOLVERS["descent"], uniform_formula(Random(0), 20_000, 50_000)
+    assert verdict_of(descent, loose) is Verdict.SAT
+    assert verdict_of(descent, hard_formula()) is Verdict.GAVE_UP
+    assert verdict_of(descent, loose + [[v, v + 1] for v in range(20_001, 40_000)]) is Verdict.GAVE_UP
+    assert all(verdict_of(descent, clauses) in (verdict, Verdict.GAVE_UP) for clauses, verdict in judged)
