@@ -29,7 +29,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         try:
-            self._writable = caching.FunctionCache(function)
+            self._writable = _QuickCache(function)
         except RuntimeError:  # No folder is writable: what is missing is compiled at each start.
             self._writable = caching.NullCache()
 
@@ -45,6 +45,12 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
                 if compiled := _Precompiled(self._function, target).load_overload(signature, context):
                     return compiled
         return None
+
+
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all that it needs to compile, which is a third of our start."""
+        return self._load_overload(signature, context)
 
 
 class _OnlyRead:
@@ -65,7 +71,7 @@ class _ReadOnlyFolder(caching.CompileResultCacheImpl):  # type: ignore[misc]
     _locator_classes = (_NamedFolder, _BesideTheSource)
 
 
-class _Precompiled(caching.FunctionCache):  # type: ignore[misc]
+class _Precompiled(_QuickCache):
     """The code for a portable target or, with None, for this very processor."""
 
     _impl_class = _ReadOnlyFolder

@@ -15,12 +15,17 @@ from satfolio_server.runtime import linux, messages, worker
 from satfolio_server.runtime.messages import Fork, Reply, Retire
 
 READY_TICKET = 0
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+"""Loading makes many objects and little garbage."""
 
 
 def serve(channel: socket.socket, daemon: int, warm_up: Callable[[], None]) -> None:
     linux.die_with_parent(daemon)  # Compiling takes a while, and the socket is not watched meanwhile.
+    usual = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     warm_up()
     gc.freeze()  # A collection in a worker would copy every page that holds an inherited object.
+    gc.set_threshold(*usual)
     linux.outlive_parent()
     linux.adopt_orphans()
     try:

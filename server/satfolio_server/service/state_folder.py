@@ -30,6 +30,6 @@ def private_part(folder: Path, name: str) -> Path:
 def naming_disk_errors() -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.OperationalError) as error:
+    except (OSError, sqlite3.DatabaseError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise LimitError(f"the daemon's state folder cannot be written: {cause}") from None
