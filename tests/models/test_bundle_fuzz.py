@@ -10,6 +10,7 @@ import itertools
 import json
 import math
 import os
+import resource
 import struct
 import tracemalloc
 import zipfile
@@ -17,6 +18,7 @@ from dataclasses import replace
 from random import Random
 
 import numpy as np
+import psutil
 import pytest
 
 from satfolio_models import bundle
@@ -41,6 +43,15 @@ def original(request):
     portfolio = replace(portfolio, presolvers=(Run("s01", 0.1, Role.PRESOLVE),))
     probes = SCENARIO.values[:2, SCENARIO.columns_of(portfolio.steps)]
     return encode_bundle(portfolio, probes, {"formulas": SCENARIO.instances.tolist(), "digests": []})
+
+
+@pytest.fixture(autouse=True)
+def bounded_memory():
+    """It binds the reader, and also `sealed`, which runs selectors that nothing has checked."""
+    limits = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + (256 << 20), limits[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_DATA, limits)
 
 
 def opened(content):
