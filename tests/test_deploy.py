@@ -61,3 +61,9 @@ def test_kubernetes(tmp_path):
 def test_the_variables_of_a_kubernetes_service_do_no_harm():
     links = {"SATFOLIO_PORT": "tcp://10.0.0.1:50051", "SATFOLIO_SERVICE_HOST": "10.0.0.1"}
     assert load_settings({}, IMAGE | links) == load_settings({}, IMAGE)
+
+
+def test_the_build_context_holds_what_the_packages_link_to():
+    kept = [ROOT / name for name in re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)]
+    for link in (path for folder in kept for path in folder.rglob("*") if path.is_symlink()):
+        assert any(link.resolve().is_relative_to(path.resolve()) for path in kept), link
