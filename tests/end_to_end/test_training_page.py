@@ -6,7 +6,7 @@ from benchmarks.daemon import running_daemon
 from satfolio_models.bundle import read_bundle
 from tests.support.processes import satfolio
 
-SMALL = {"--size 40": "--size 8", "qcp-40": "qcp-8", "--count 100": "--count 6", "--count 30": "--count 10"}
+SMALL = {"--size 40": "--size 12", "qcp-40": "qcp-12", "--count 100": "--count 20", "--count 30": "--count 10"}
 
 
 def test_the_walk_through_runs(tmp_path):
@@ -20,8 +20,8 @@ def test_the_walk_through_runs(tmp_path):
             process = satfolio(*arguments, cwd=tmp_path)
             assert process.returncode in ((10, 20) if arguments[0] == "solve" else (0,)), process.stderr
             outputs[arguments[arguments[0] == "bundle"]] = process.stdout
-    assert re.search(r"trained on \d formulas and \d+ of the shipped ones", outputs["train"])
-    assert re.search(r"Cross-validated on \d formulas", outputs["train"])
+    assert re.search(r"trained on \d+ formulas and \d+ of the shipped ones", outputs["train"])
+    assert re.search(r"Cross-validated on \d+ formulas", outputs["train"])
     assert "confidence interval" in outputs["compare"]
     assert read_bundle(tmp_path / "my.bundle").digest[:12] in outputs["push"]
     assert "<svg" in (tmp_path / "report.html").read_text()

@@ -77,8 +77,8 @@ class PacedCaps:
         return round(min(self.cutoff, max(cap, self._shortest)), 6)
 
     def is_worth_repeating(self, earlier_cap: float, cap: float) -> bool:
-        """Paces drift, and a repeated run starts from nothing."""
-        return cap >= 2 * earlier_cap or earlier_cap < cap == self.cutoff
+        """Paces drift, and a repeated run starts from nothing, in a worker that has to be forked."""
+        return cap >= max(2 * earlier_cap, 4 * self._shortest) or earlier_cap < cap == self.cutoff
 
     @property
     def _shortest(self) -> float:

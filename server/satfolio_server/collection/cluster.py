@@ -7,6 +7,7 @@ unfinished runs with it, and a collector that was killed finds what it missed wh
 import asyncio
 import contextlib
 import json
+import logging
 import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -85,6 +86,7 @@ async def connect(
 ) -> AsyncIterator[Cluster]:
     if not (topic_file := folder / _TOPIC_FILE).exists():
         replace_file(topic_file, f"satfolio-{uuid.uuid4().hex}\n".encode())
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # It logs tracebacks of what we explain.
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(dask.config.set(_FORMULAS_IN_TASKS))
         with _explained(f"cannot reach a Dask scheduler at {scheduler}"):

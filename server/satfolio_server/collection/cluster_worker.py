@@ -42,7 +42,7 @@ class Station(WorkerPlugin):
         await self._stack.aclose()
 
     def transition(self, key: Any, start: str, finish: str, **_: Any) -> None:
-        if finish == "cancelled" and key in self.visits:
+        if finish == "released" and key in self.visits:
             self.visits[key].cancel()
 
     async def runtime(self, capacity: Capacity) -> Runtime:

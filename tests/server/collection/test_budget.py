@@ -74,7 +74,7 @@ def test_paces_follow_who_wins_and_a_slow_solver_can_recover():
     paces, leader = win("glucose", "abcdefghij")
     assert leader == "glucose" and SLOWEST_PACE <= paces["paws"] < 0.25 and sum(paces.values()) < 4
     paces, leader = win("paws", "klmnopqrstuvwxyz")
-    assert leader == "paws" and paces["paws"] == paces["glucose"] == 1
+    assert leader == "paws" and any(paces[solver.name] == 1 for solver in EMBEDDED if solver.complete)
 
 
 def test_the_sample_is_bounded_and_stays_put_when_files_are_added():

@@ -55,8 +55,8 @@ def cluster(tmp_path):
 def test_neither_a_lost_worker_nor_a_killed_collector_loses_a_run(cluster, tmp_path, fake_config):
     (address, (lost, kept)), out = cluster, tmp_path / "scenario"
     (folder := tmp_path / "formulas").mkdir()
-    for seed in range(8):
-        (folder / f"{seed}.cnf").write_bytes(dimacs(uniform_formula(Random(seed), 8, 12 + 8 * seed)))
+    for seed in range(6):
+        (folder / f"{seed}.cnf").write_bytes(dimacs(uniform_formula(Random(seed), 8, 12 + 12 * seed)))
     (folder / "notes.txt").write_text("not a formula")
     flags = ["--solvers", "kissat,hang", "--groups", "size", "--cutoff", 0.4, "--config", fake_config]
     arguments = ["collect", folder, "--out", out, "--scheduler", address, *flags]
@@ -83,8 +83,16 @@ def test_neither_a_lost_worker_nor_a_killed_collector_loses_a_run(cluster, tmp_p
 
     finished = satfolio("collect", notes, *arguments[1:])
     assert finished.returncode == 0 and "1 files skipped" in finished.stdout
-    assert len(records(out)) == 16 and records(out)[: len(before)] == before
-    assert read_aslib(out).run_status.tolist() == [[RunStatus.TIMEOUT, RunStatus.OK]] * 8
+    assert len(records(out)) == 12 and records(out)[: len(before)] == before
+    assert read_aslib(out).run_status.tolist() == [[RunStatus.TIMEOUT, RunStatus.OK]] * 6
+
+    # A worker does not go on with a long run that nobody waits for.
+    with psutil.Popen([*SATFOLIO, *map(str, arguments), "--cutoff", "1000"], stderr=subprocess.DEVNULL) as collector:
+        try:
+            eventually(lambda: fakes_below(kept, "hang"))
+        finally:
+            collector.kill()
+    eventually(lambda: not fakes_below(kept, "hang"))
 
 
 @pytest.mark.parametrize(
