@@ -57,7 +57,8 @@ def main() -> int:
 
 
 def _train_without(families: list[str], path: Path) -> None:
-    scenario = shipped_scenario().with_solvers(read_bundle(SHIPPED_BUNDLE).portfolio.solver_names)
+    shipped = read_bundle(SHIPPED_BUNDLE).portfolio
+    scenario = shipped_scenario().with_solvers(shipped.solver_names).with_steps([step.name for step in shipped.steps])
     family_of = np.array([name.partition("/")[0] for name in scenario.instances])
     if unknown := set(families) - set(family_of):
         sys.exit(f"the shipped runs have no family {min(unknown)}")

@@ -7,9 +7,9 @@ from pathlib import Path
 from satfolio_server.cli.collecting import busy_share, order_from, progress_bar, run_showing, say
 from satfolio_server.collection.caps import EvenCaps
 from satfolio_server.collection.collector import Collection
-from satfolio_server.collection.formula_files import formula_files
 from satfolio_server.collection.journal import Journal
 from satfolio_server.errors import InputError
+from satfolio_server.folders import formula_files
 from satfolio_server.settings import Settings
 
 

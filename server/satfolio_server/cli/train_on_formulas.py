@@ -17,11 +17,11 @@ from satfolio_server.cli.collecting import busy_share, order_from, progress_bar,
 from satfolio_server.cli.training import FOLDS, fit_and_save, print_judgement
 from satfolio_server.collection.budget import sample, spend
 from satfolio_server.collection.collector import Collection
-from satfolio_server.collection.formula_files import formula_files
 from satfolio_server.collection.journal import Journal
 from satfolio_server.collection.tabulation import shipped_scenario, tabulate
 from satfolio_server.engine.bundles import SHIPPED_BUNDLE
 from satfolio_server.errors import InputError
+from satfolio_server.folders import formula_files
 from satfolio_server.settings import Settings
 
 _FIXED_SECONDS, _SECONDS_A_FORMULA = 12, 0.04

@@ -1,6 +1,7 @@
-"""Measures processes from outside. CPU time moves in ticks of 10 ms."""
+"""Measures processes from outside. The CPU time of their ended children moves in ticks of 10 ms."""
 
 import contextlib
+import time
 from collections.abc import Iterable
 
 import psutil
@@ -17,9 +18,10 @@ def family(pid: int, with_descendants: bool) -> list[psutil.Process]:
 def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
     total = 0.0
     for process in processes:
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(psutil.Error, OSError):
             times = process.cpu_times()
-            total += times.user + times.system + times.children_user + times.children_system
+            own_clock = ~process.pid << 3 | 2  # What clock_getcpuclockid gives, which Python lacks.
+            total += time.clock_gettime(own_clock) + times.children_user + times.children_system
     return total
 
 
