@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -56,6 +55,8 @@ def read_toml(file: Path) -> dict[str, Any]:
 
 
 def _external_solver(name: str, definition: Any, folder: Path, origin: str) -> External:
+    import shutil
+
     if (
         not isinstance(definition, dict)
         or not all(isinstance(value, _SOLVER_KEYS.get(key, ())) for key, value in definition.items())

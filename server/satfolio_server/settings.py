@@ -57,7 +57,7 @@ def _log_level(text: str) -> str:
     return text.lower()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Declaration:
     parse: Callable[[str], Any]
     placeholder: str
@@ -77,7 +77,7 @@ def _daemon(parse: Callable[[str], Any], placeholder: str, default: str, help: s
     return _setting(parse, placeholder, default, help, daemon_only=True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Settings:
     listen: str = _daemon(address, "HOST:PORT", "127.0.0.1:50051", "Where to listen; port 0 takes a free one")
     bundle: Path | None = _setting(Path, "FILE", "(the shipped one)", "The trained portfolio")

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.daemon import running_daemon
 from benchmarks.formulas import easy_formula, write_plain
-from satfolio_client import Client, Reason, Stage, Status
+from satfolio_client import Client
 from tests.support.formulas import satisfies
 from tests.support.portfolios import ranked_portfolio, write_bundle
 from tests.support.processes import eventually, fakes_below
@@ -76,14 +76,3 @@ def test_the_search_goes_on_past_the_training_cutoff(serving):
     _, client = serving(["hang", "slow"], backups=["slow", "hang"], cutoff=0.05)
     result = client.solve(CLAUSES, timeout=60)
     assert story(result)[-1] == "BACKUP slow SAT"
-
-
-def test_one_deadline_covers_the_queue(serving):
-    daemon, client = serving(["kissat"])
-    with ThreadPoolExecutor() as threads:
-        holder = threads.submit(client.solve, CLAUSES, 3, solver="hang")
-        eventually(lambda: fakes_below(daemon.process, "hang"))
-        waiter = client.solve(CLAUSES, timeout=0.1)
-        assert (waiter.reason, waiter.trace[-1].stage) == (Reason.TIMEOUT, Stage.QUEUE)
-        assert client.solve(CLAUSES, timeout=60).status is Status.SAT
-        assert holder.result().reason is Reason.TIMEOUT

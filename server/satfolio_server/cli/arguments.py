@@ -6,19 +6,26 @@ from typing import Any
 
 from satfolio_server import settings
 from satfolio_server.cli.options import ONE_REQUEST, add_groups, add_json, add_relaxed, checked, command
-from satfolio_server.cli.training_arguments import add_bundle_file_commands, add_training_commands
 from satfolio_server.settings import DECLARATIONS
 
 _FORMULA = "DIMACS CNF, plain or compressed; - for standard input"
 _LOCAL_DAEMON = DECLARATIONS["listen"].default
 
 
-def build_parser() -> ArgumentParser:
+def build_parser(wanted: str = "") -> ArgumentParser:
+    """`solve` is run most and is the quickest, so if it is the wanted command, it pays for no other."""
     parser = ArgumentParser(prog="satfolio", description="A SAT solving service that picks a solver for each formula.")
     commands = parser.add_subparsers(dest="module", required=True, metavar="COMMAND")
-    command(commands, "serve", "run the daemon", DECLARATIONS)
     _add_solve(commands)
+    if wanted != "solve":
+        _add_others(commands)
+    return parser
 
+
+def _add_others(commands: Any) -> None:
+    from satfolio_server.cli.training_arguments import add_bundle_file_commands, add_training_commands
+
+    command(commands, "serve", "run the daemon", DECLARATIONS)
     explain = command(commands, "explain", "show features, predictions and the plan, without solving", ONE_REQUEST)
     _add_formula(explain)
     _add_timeout(explain)
@@ -30,10 +37,11 @@ def build_parser() -> ArgumentParser:
 
     add_json(command(commands, "solvers", "list the solvers", []))
     add_training_commands(commands)
-    _add_bundle(_group(commands, "bundle", "inspect and compare bundles, and change the one that a daemon serves"))
+    bundle = _group(commands, "bundle", "inspect and compare bundles, and change the one that a daemon serves")
+    add_bundle_file_commands(bundle)
+    _add_bundle(bundle)
     _add_job(_group(commands, "job", "solve on a daemon without staying connected"))
     _add_connection(command(commands, "health", "exit with 0 if a daemon is serving"), _LOCAL_DAEMON)
-    return parser
 
 
 def _group(commands: Any, name: str, summary: str) -> Any:
@@ -54,7 +62,6 @@ def _add_solve(commands: Any) -> None:
 
 
 def _add_bundle(actions: Any) -> None:
-    add_bundle_file_commands(actions)
     push = _ask_daemon(actions, "push", "have a daemon check a bundle, and then serve it")
     push.add_argument("file", type=Path, metavar="FILE")
     _ask_daemon(actions, "list", "list the bundle that serves, and those before it")

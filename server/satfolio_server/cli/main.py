@@ -18,19 +18,14 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 def main() -> int:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    try:
-        return _run()
-    finally:
-        gc.freeze()  # Looking for garbage on the way out would add a sixth to a quick command.
-
-
-def _run() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small: threads only get in the way.
-    arguments = build_parser().parse_args()
+    arguments = build_parser(*sys.argv[1:2]).parse_args()
     try:
         settings = load_settings(vars(arguments), os.environ)
         code: int = importlib.import_module(f"satfolio_server.cli.{arguments.module}").run(arguments, settings)
         sys.stdout.flush()
+        if arguments.module == "solve":
+            os._exit(code)  # It leaves nothing open, and an orderly exit would add a sixth to a quick one.
         return code
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.

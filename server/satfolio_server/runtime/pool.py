@@ -24,6 +24,7 @@ class Pool:
         self._forks: set[asyncio.Task[OSError | None]] = set()
         self._chores: set[asyncio.Task[Any]] = set()
         self._settling: asyncio.TimerHandle | None = None
+        self._was_busy = False
         self._closed = False
 
     async def ready(self) -> None:
@@ -32,6 +33,7 @@ class Pool:
         self._fork_up_to(self._spares)
 
     async def take(self) -> Worker:
+        self._was_busy = True
         while not self._idle:
             self._fork_up_to(len(self._forks) + 1 if len(self._forks) < self._spares else 1)
             finished, _ = await asyncio.wait(self._forks, return_when=asyncio.FIRST_COMPLETED)
@@ -44,6 +46,8 @@ class Pool:
 
     def give_back(self, worker: Worker) -> None:
         self._keep_idle(worker, position=len(self._idle))
+        if len(self._idle) > 2 * self._spares:
+            self._lose(self._idle[0])
         self._settle_soon()
 
     def retire(self, worker: Worker, spawned: bool) -> asyncio.Task[tuple[int, str]]:
@@ -66,11 +70,13 @@ class Pool:
             self._settling = asyncio.get_running_loop().call_later(_SECONDS_TO_SETTLE, self._settle)
 
     def _settle(self) -> None:
-        """Back to the usual number of spares."""
-        while len(self._idle) > self._spares:
-            self._lose(self._idle[0])
-        self._settling = None
-        if not self._closed:
+        """Back to the usual number of spares, once none has been taken for a moment."""
+        was_busy, self._was_busy, self._settling = self._was_busy, False, None
+        if was_busy:
+            self._settle_soon()
+        elif not self._closed:
+            while len(self._idle) > self._spares:
+                self._lose(self._idle[0])
             self._fork_up_to(self._spares)
 
     def _keep_idle(self, worker: Worker, position: int) -> None:
