@@ -7,8 +7,8 @@ import pytest
 
 from benchmarks.daemon import running_daemon
 from benchmarks.formulas import easy_formula, write_plain
-from satfolio_client import Client
-from tests.support.formulas import satisfies
+from satfolio_client import Client, Reason, Stage
+from tests.support.formulas import hard_formula, satisfies
 from tests.support.portfolios import ranked_portfolio, write_bundle
 from tests.support.processes import eventually, fakes_below
 
@@ -76,3 +76,11 @@ def test_the_search_goes_on_past_the_training_cutoff(serving):
     _, client = serving(["hang", "slow"], backups=["slow", "hang"], cutoff=0.05)
     result = client.solve(CLAUSES, timeout=60)
     assert story(result)[-1] == "BACKUP slow SAT"
+
+
+def test_one_deadline_covers_the_wait_for_a_core(serving):
+    _, client = serving(["kissat"])
+    with ThreadPoolExecutor(12) as threads:
+        results = list(threads.map(lambda _: client.solve(hard_formula(), 0.1), range(12)))
+    assert {result.reason for result in results} == {Reason.TIMEOUT}
+    assert any(result.trace[-1].stage is Stage.QUEUE for result in results)

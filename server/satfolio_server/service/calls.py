@@ -85,11 +85,11 @@ class Front:
             log_defect(error, request_id)
             await context.abort(grpc.StatusCode.INTERNAL, f"the daemon failed; its log has the request {request_id}")
 
-    def answered(self, result: Result, request_id: str, caller: str) -> None:
+    def answered(self, result: Result, request_id: str, caller: str, is_query: bool = False) -> None:
         for step in result.trace:
             if step.end in FAILURES:
                 log.warning("step failed", request_id=request_id, name=step.name, end=step.end.name)
-        log.info(
+        (log.debug if is_query else log.info)(  # A session may ask thousands a second.
             "answered",
             request_id=request_id,
             caller=caller,

@@ -65,14 +65,15 @@ class SolverService:
                         session.add(message.literals)
                         if message.HasField("query"):
                             request = request_from(message.query, b"", settings, context.time_remaining())
-                            await outgoing.result(self._reply(await session.solve(request), call), whole_if_small=True)
+                            reply = self._reply(await session.solve(request), call, is_query=True)
+                            await outgoing.result(reply, whole_if_small=True)
 
     async def Describe(self, _: object, context: Context) -> pb.Description:
         async with self.front.call(context, Right.SOLVE):
             return pb.Description(workers=self.engine.runtime.cores.count, bundle=self.engine.bundle.digest)
 
-    def _reply(self, result: Result, call: Call) -> pb.SolveResponse:
-        self.front.answered(result, call.id, call.caller.name)
+    def _reply(self, result: Result, call: Call, is_query: bool = False) -> pb.SolveResponse:
+        self.front.answered(result, call.id, call.caller.name, is_query)
         return wire.result_message(result, call.id)
 
 
