@@ -7,6 +7,10 @@ from satfolio_models.evaluation import plots
 SIDES = ("kissat", "satfolio")
 
 
+def par2(run: dict, cutoff: float) -> float:
+    return run["seconds"] if run["status"] != "UNKNOWN" and run["seconds"] <= cutoff else 2 * cutoff
+
+
 def times_by_kind(rows: list[dict], cutoff: float) -> dict[str, np.ndarray]:
     """By side and formula; infinite where unsolved within the cutoff."""
     times = np.array([[np.inf if r[s]["status"] == "UNKNOWN" else r[s]["seconds"] for r in rows] for s in SIDES])

@@ -33,7 +33,6 @@ def read_literals(path: Path) -> np.ndarray:
 
 
 def write_plain(literals: np.ndarray, path: Path) -> None:
-    literals.flags.writeable = False
     with path.open("wb") as file:
         file.writelines(dimacs_blocks(literals, int(np.abs(literals).max(initial=0))))
 

@@ -16,9 +16,10 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from benchmarks.comparison import par2
 from benchmarks.daemon import SATFOLIO, running_daemon
 from benchmarks.formulas import read_literals, satisfies, write_plain
-from benchmarks.versus_kissat import run_kissat
+from benchmarks.versus_kissat import run_kissat, run_satfolio
 from satfolio_client import Client
 from satfolio_models.bundle import read_bundle
 from satfolio_models.evaluation.comparison import CONFIDENCE, paired_interval
@@ -92,10 +93,8 @@ def _race_on(path: Path, clients: dict[str, Client], kissat: str, cutoff: float)
         write_plain(literals, plain := Path(file.name))
         runs = {"kissat": run_kissat(kissat, plain, cutoff)}
         for side, client in clients.items():
-            started = time.perf_counter()
-            result = client.solve(plain, timeout=cutoff)
-            assignment = result.assignment
-            runs[side] = result.status.name, time.perf_counter() - started, assignment
+            run, assignment = run_satfolio(client, plain, cutoff)
+            runs[side] = run["status"], run["seconds"], assignment
     false_clause = any(found is not None and not satisfies(literals, found) for _, _, found in runs.values())
     wrong = false_clause or {"SAT", "UNSAT"} <= {status for status, _, _ in runs.values()}
     times = {side: {"status": status, "seconds": round(seconds, 5)} for side, (status, seconds, _) in runs.items()}
@@ -106,10 +105,7 @@ def _report(rows: list[dict], cutoff: float) -> int:
     """Returns whether any answer was wrong."""
 
     def penalised(side: str) -> np.ndarray:
-        runs = (row[side] for row in rows)
-        return np.array(
-            [r["seconds"] if r["status"] != "UNKNOWN" and r["seconds"] <= cutoff else 2 * cutoff for r in runs]
-        )
+        return np.array([par2(row[side], cutoff) for row in rows])
 
     own = penalised("own")
     print(f"| Of {len(rows)} | Solved | PAR-2 | Ratio to own | Less own, {CONFIDENCE:.0%} interval |")

@@ -27,8 +27,8 @@ from tests.support.formulas import dimacs, hard_formula, satisfies, uniform_form
 
 _CALLERS = 8
 _SECONDS_BETWEEN_KILLS = 0.1
-_MEMORY_SLACK = 1.15
-"""Allocators keep some of what they once needed."""
+_SLACK = {"daemon MB": 30, "launcher and workers MB": 60}
+"""The daemon keeps 20 bundles, and an idle worker may be fresh or used."""
 _KINDS = {"solve": 900, "bad": 20, "large": 5, "session": 10, "job": 20, "proof": 10, "cores": 10, "deadline": 5}
 _ROUGH_KINDS = {"cancel": 10, "drop": 5, "cancelled_job": 5}
 
@@ -186,8 +186,12 @@ async def _levels(daemon: Daemon) -> dict[str, float]:
     await asyncio.sleep(1)
     while len(family := daemon.process.children(recursive=True)) < 2:  # A killed launcher is starting.
         await asyncio.sleep(1)
-    memory = sum(process.memory_full_info().pss for process in (daemon.process, *family))
-    return {"processes": len(family), "descriptors": daemon.process.num_fds(), "megabytes": round(memory / 1e6)}
+    return {
+        "processes": len(family),
+        "descriptors": daemon.process.num_fds(),
+        "daemon MB": daemon.process.memory_info().rss // 10**6,
+        "launcher and workers MB": sum(process.memory_full_info().pss for process in family) // 10**6,
+    }
 
 
 async def soak(requests: int, swaps: int, rough: bool, seed: int) -> list[str]:
@@ -202,8 +206,7 @@ async def soak(requests: int, swaps: int, rough: bool, seed: int) -> list[str]:
         test.problems += [line for line in daemon.log.read_text().splitlines() if '"error"' in line or line[:1] != "{"]
         test.problems += [f"{path.name} is left" for path in Path(state, "jobs").glob("*.formula")]
     print(f"{requests} requests in {seconds:.0f} s: {dict(test.tally)}\nBefore: {before}\nAfter:  {after}")
-    slack = {"megabytes": _MEMORY_SLACK}
-    return test.problems + [f"{name} grew" for name in before if after[name] > before[name] * slack.get(name, 1)]
+    return test.problems + [f"{name} grew" for name in before if after[name] > before[name] + _SLACK.get(name, 0)]
 
 
 def main() -> int:

@@ -77,6 +77,13 @@ def run_kissat(binary: str, path: Path, cutoff: float) -> tuple[str, float, list
     return "SAT", seconds, [int(word) for word in output.split()[2:-1] if word != b"v"]
 
 
+def run_satfolio(client: Client, path: Path, cutoff: float, cores: int = 1) -> tuple[dict, list[int] | None]:
+    started = time.perf_counter()
+    result = client.solve(path, timeout=cutoff, cores=cores)
+    assignment, seconds = result.assignment, time.perf_counter() - started
+    return {"status": result.status.name, "seconds": round(seconds, 5), "solver": result.solver}, assignment
+
+
 def _compare(path: Path, client: Client, kissat: str, cutoff: float, wanted: list[float] | None) -> dict:
     least, most = wanted or (0, cutoff)
     literals = read_literals(path)
@@ -86,14 +93,9 @@ def _compare(path: Path, client: Client, kissat: str, cutoff: float, wanted: lis
         peer = {"kissat": {"status": peer_status, "seconds": round(peer_seconds, 5)}}
         if wanted and not least <= peer_seconds < most:
             return peer
-        started = time.perf_counter()
-        result = client.solve(plain, timeout=cutoff)
-        assignment, seconds = result.assignment, time.perf_counter() - started
+        ours, assignment = run_satfolio(client, plain, cutoff)
     false_clause = any(not satisfies(literals, found) for found in (assignment, peer_assignment) if found is not None)
-    return peer | {
-        "satfolio": {"status": result.status.name, "seconds": round(seconds, 5), "solver": result.solver},
-        "wrong": false_clause or {peer_status, result.status.name} == {"SAT", "UNSAT"},
-    }
+    return peer | {"satfolio": ours, "wrong": false_clause or {peer_status, ours["status"]} == {"SAT", "UNSAT"}}
 
 
 if __name__ == "__main__":

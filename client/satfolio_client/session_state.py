@@ -30,12 +30,13 @@ class SessionState:
         if clauses is not None:
             self.append_formula(clauses)
 
-    def add_clause(self, clause: Iterable[int], no_return: bool = True) -> None:
-        """`no_return` is accepted for pysat's sake: nothing is known before the next solve."""
-        self.append_formula([clause])
+    def add_clause(self, clause: Iterable[int], no_return: bool = True) -> bool | None:
+        return self.append_formula([clause], no_return)
 
-    def append_formula(self, formula: Clauses, no_return: bool = True) -> None:
+    def append_formula(self, formula: Clauses, no_return: bool = True) -> bool | None:
+        """With `no_return` off, True as in pysat: no contradiction shows before the next solve."""
         self._literals += b"".join(packed_blocks(formula))  # All of it or, if any is malformed, none.
+        return None if no_return else True
 
     def get_status(self) -> bool | None:
         return {Status.SAT: True, Status.UNSAT: False}.get(self.result.status) if self.result else None

@@ -77,7 +77,7 @@ def _daemon(parse: Callable[[str], Any], placeholder: str, default: str, help: s
     return _setting(parse, placeholder, default, help, daemon_only=True)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, repr=False)
 class Settings:
     listen: str = _daemon(address, "HOST:PORT", "127.0.0.1:50051", "Where to listen; port 0 takes a free one")
     bundle: Path | None = _setting(Path, "FILE", "(the shipped one)", "The trained portfolio")

@@ -63,7 +63,7 @@ def test_explain_plans_the_whole_timeout(where):
         (["solve", "-", "--memory-limit", "lots"], 2, "--memory-limit is 'lots'"),
         (["solve", "-", "--bundle", __file__], 1, "is not a bundle"),
         (["features", "-", "--groups", "colour"], 1, "no feature group 'colour'"),
-        (["train", ".", "--out", "unused"], 1, "no description.txt"),
+        (["train", ".", "--out", "unused"], 1, "not an ASlib scenario"),
     ],
 )
 def test_mistakes_get_one_clear_line(arguments, code, message):

@@ -83,4 +83,4 @@ def test_one_deadline_covers_the_wait_for_a_core(serving):
     with ThreadPoolExecutor(12) as threads:
         results = list(threads.map(lambda _: client.solve(hard_formula(), 0.1), range(12)))
     assert {result.reason for result in results} == {Reason.TIMEOUT}
-    assert any(result.trace[-1].stage is Stage.QUEUE for result in results)
+    assert any(step.stage is Stage.QUEUE and step.seconds > 0.05 for result in results for step in result.trace)

@@ -13,7 +13,7 @@ import numpy as np
 from satfolio_models.basics import Array
 from satfolio_models.portfolio import Forecast, Portfolio, Similar
 from satfolio_models.selectors.likeness import Likeness
-from satfolio_models.selectors.schedule import SHARPNESS, Outlook, efforts, next_slice
+from satfolio_models.selectors.schedule import SHARPNESS, Outlook, next_slice
 from satfolio_models.situation import Run, Situation
 
 _EVERYONE_SHARE = 0.1
@@ -57,13 +57,13 @@ class NeighbourSelector:
     def forecast(self, values: Array, horizon: float) -> Forecast:
         near, strangeness = self.likeness.weigh(values)
         cutoff, known = float(self.cutoff[0]), near * np.isfinite(self.satisfiable)
-        times = np.full((len(self.times), 1), min(horizon / cutoff, 1e3))
+        effort = np.float32(min(horizon / cutoff, 1e3) ** SHARPNESS)
         weights = self._case_weights(near, strangeness)
         nearest = np.argsort(-near, kind="stable")[:_SIMILAR_SHOWN]
         return Forecast(
             seconds=cutoff * 10 ** (self.log_times @ near),
             satisfiable=float(known @ np.nan_to_num(self.satisfiable) / known.sum()) if known.any() else np.nan,
-            chances=(1 - 1 / (1 + efforts(self._speeds, times)[:, 0])) @ weights,
+            chances=(1 - 1 / (1 + effort * self._speeds)) @ weights,
             similar=tuple(Similar(int(row), float(near[row]), cutoff * self.times[:, row]) for row in nearest),
         )
 

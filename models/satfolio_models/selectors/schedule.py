@@ -26,16 +26,12 @@ _SWITCH_SHARE = 3e-4
 """What starting a slice costs, as a share of the cutoff."""
 
 
-def efforts(speeds: Array, times: Array) -> Array:
-    """(t/T)^k by solver, option and neighbour, from T^-k by solver and neighbour and t by solver and option."""
-    return np.asarray(np.power(times, SHARPNESS, dtype=np.float32)[..., None] * speeds[:, None, :])
-
-
 @dataclass(frozen=True)
 class Outlook:
     """The solvers that may run, as things stand. All times are in cutoffs."""
 
     speeds: Array
+    """T^-k, by solver and neighbour."""
     weights: Array
     odds: Array
     """By neighbour: 1 plus the efforts that have failed so far."""
@@ -57,6 +53,7 @@ class Outlook:
         return replace(self, speeds=self.speeds.take(rows, 1), weights=self.weights[rows], odds=self.odds[rows])
 
     def new_efforts(self, further: Array) -> Array:
+        """What further times, by solver and option, add to (t/T)^k: by solver, option and neighbour."""
         reached = self.reached[:, None]
         times = np.maximum(self.kept[:, None] + further, reached)
         return np.asarray((times**SHARPNESS - reached**SHARPNESS)[..., None] * self.speeds[:, None, :])

@@ -23,7 +23,6 @@ def run(arguments: Namespace, settings: Settings) -> int:
         literals = np.array(
             [literal for clause in family.make(Random(name), size) for literal in (*clause, 0)], np.int32
         )
-        literals.flags.writeable = False
         with (arguments.out / f"{name}.cnf").open("wb") as file:
             file.writelines(dimacs_blocks(literals, int(np.abs(literals).max(initial=0))))
     print(f"{arguments.out}: {arguments.count} formulas")

@@ -28,6 +28,12 @@ def adopt_orphans() -> None:
     _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
+def release_free_memory() -> None:
+    """glibc keeps what a burst of uploads needed, until it is asked."""
+    if trim := getattr(_libc, "malloc_trim", None):
+        trim(0)
+
+
 def signal_group(leader: int, number: int) -> None:
     with contextlib.suppress(ProcessLookupError):
         os.killpg(leader, number)

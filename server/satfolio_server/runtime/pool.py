@@ -78,6 +78,7 @@ class Pool:
             while len(self._idle) > self._spares:
                 self._lose(self._idle[0])
             self._fork_up_to(self._spares)
+            linux.release_free_memory()
 
     def _keep_idle(self, worker: Worker, position: int) -> None:
         self._idle.insert(position, worker)

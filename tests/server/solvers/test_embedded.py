@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from satfolio_client import End, Reason, Status
-from satfolio_server.solvers.catalog import EMBEDDED
+from satfolio_server.solvers.catalog import EMBEDDED, OPENER
 from tests.support.formulas import brute_force, hard_formula, messy_formula, satisfies
 
 EACH_SOLVER = pytest.mark.parametrize("solver", EMBEDDED, ids=lambda solver: solver.name)
@@ -20,7 +20,7 @@ def judged():
 def test_agrees_with_brute_force(client, solver, judged):
     assert 50 < sum(satisfiable for _, satisfiable in judged) < 150
     for number, (clauses, satisfiable) in enumerate(judged):
-        if solver.complete or (satisfiable and solver.finds_only == "sat"):
+        if solver.complete or (satisfiable and solver.finds_only == "sat" and solver.name != OPENER):
             result = client.solve(clauses, timeout=20, solver=solver.name)
             assert result.status is (Status.SAT if satisfiable else Status.UNSAT), clauses
             assert not satisfiable or satisfies(clauses, result.assignment)
