@@ -48,7 +48,7 @@ def open_site(
     if not scheduler:
         return _this_machine(settings, keep, warn)
     if not find_spec("distributed"):
-        raise SettingsError("--scheduler needs Dask: pip install 'satfolio[dask]'")
+        raise SettingsError("--scheduler needs Dask: in the checkout, run pip install '.[dask]'")
     from satfolio_server.collection.cluster import connect
 
     return connect(scheduler, folder, settings, keep, warn)
