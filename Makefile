@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The oldest gRPC that the client supports: stubs demand a runtime at least as new as their generator.
 STUB_GENERATOR := grpcio-tools==1.75.1
 # The solvers that earn their place, by `python -m benchmarks.members`.
-MEMBERS := kissat,cadical,cryptominisat,lookahead,counting,symmetry,probsat,ddfw,paws,planted
+MEMBERS := kissat,cadical,glucose,cryptominisat,lookahead,counting,symmetry,probsat,ddfw,paws,planted
 # The two probing groups are left out: they take two thirds of the features' time, and choose no better.
 GROUPS := size,variable_clause_graph,balance,horn,variable_graph,clause_graph,structure,lp,dpll
 

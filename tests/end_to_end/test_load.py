@@ -83,7 +83,7 @@ def test_metrics_and_request_ids(small):
     assert grown >= {
         ("satfolio_results_total", "", "SAT"),
         ("satfolio_results_total", "SOLVERS_FAILED", "UNKNOWN"),
-        ("satfolio_solver_picks_total", "kissat"),
+        ("satfolio_solver_picks_total", result.solver),
         ("satfolio_solver_failures_total", "CRASHED", "crash"),
         ("satfolio_stage_seconds_count", "parse"),
     }

@@ -6,18 +6,15 @@ from satfolio_models.basics import Array
 from satfolio_models.errors import DataError
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.selectors.neighbours import SHORTEST_TIME, NeighbourSelector
-from satfolio_models.situation import Role, Run
 from satfolio_models.tables.scenario import PENALTY, Scenario
 from satfolio_models.training.backups import rank_backups
 from satfolio_models.training.likeness import TREES, fit_likeness
-from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, Observed, choose_steps, observe, worthwhile_steps
+from satfolio_models.training.presolvers import choose_presolvers
+from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, choose_steps, observe, worthwhile_steps
 
 _STAND_IN_TIMES = np.geomspace(1e-3, 1, 10)
 _TRIVIAL_SHARE = 2e-3
 """Of the cutoff. A quicker win says little about harder formulas."""
-_SECONDS_TO_MOVE_ON = 0.02
-"""What leaving the presolver costs beyond the recorded features: a pause, cold workers, and glances at others."""
-_PRESOLVER_SHARES = np.geomspace(2e-4, 2e-2, 9)
 
 
 def train(scenario: Scenario, seed: int = 0) -> Portfolio:
@@ -46,7 +43,13 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
     )
     names = tuple(scenario.solver_names[solver] for solver in backups)
     return Portfolio(
-        scenario.cutoff, scenario.solvers, _presolvers(scenario, observed, backups[0]), steps, limit, names, selector
+        scenario.cutoff,
+        scenario.solvers,
+        choose_presolvers(scenario, observed, backups[0]),
+        steps,
+        limit,
+        names,
+        selector,
     )
 
 
@@ -74,13 +77,3 @@ def _stand_ins(scenario: Scenario, best: int) -> Array:
     was_capped = (~scenario.solved & (scenario.unsolved_within < scenario.cutoff / 2)).any(1)
     kept_up = np.where(scenario.solved.any(1), was_capped * times.min(1) / (times[:, best] + _TRIVIAL_SHARE), 1)
     return np.asarray(-np.diff(unfinished, prepend=1) * np.append(kept_up, 1)[:, None], np.float32)
-
-
-def _presolvers(scenario: Scenario, observed: Observed, best: int) -> tuple[Run, ...]:
-    """The one short run that saves most feature time, less its own time. Resumed, that is only half lost."""
-    times, untils = scenario.solve_time[..., None], _PRESOLVER_SHARES * scenario.cutoff
-    lost = np.where((np.arange(len(scenario.solvers)) == best) & scenario.resumes, 0.25, 1.0)[:, None]
-    saved = observed.seconds + _SECONDS_TO_MOVE_ON * scenario.resumes
-    gains = np.where(times <= untils, saved[:, None, None], -untils * lost).mean(0)
-    solver, until = np.unravel_index(gains.argmax(), gains.shape)
-    return (Run(scenario.solver_names[solver], float(untils[until]), Role.PRESOLVE),) if gains.max() > 0 else ()

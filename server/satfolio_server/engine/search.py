@@ -1,7 +1,7 @@
 """Drives the policy with real processes, in one lane for each core that the request may use."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from satfolio_client.results import Stage
 from satfolio_models.policy import next_action
@@ -59,7 +59,7 @@ class Search:
         with self.trace.waiting(Stage.QUEUE):
             await self.turn.take()
         self._seconds_before = self.trace.seconds - self.turn.waited
-        return await self._run(replace(action, until=min(action.until, _LONGEST_FROM_TEXT)), job, self.turn)
+        return await self._run(Run(action.solver, min(action.until, _LONGEST_FROM_TEXT), action.role), job, self.turn)
 
     async def follow(self, parsed: Parsed, cores: int) -> Found | None:
         """None when the policy has nothing left to try."""
