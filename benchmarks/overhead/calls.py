@@ -39,7 +39,6 @@ asyncio.run(main())
 
 
 def small_formulas(arguments: Namespace, folder: Path) -> Iterator[str]:
-    """The ratio is the median of the files' own."""
     times, path = [], folder / "formula.cnf"
     with (
         running_daemon("--state-dir", folder / "state") as daemon,
@@ -64,9 +63,10 @@ def small_formulas(arguments: Namespace, folder: Path) -> Iterator[str]:
         loop.run(async_client.close())
     peer, *ours = zip(*times, strict=True)
     for interface, own in zip(works, ours, strict=True):
-        ratio = statistics.median(a / b for a, b in zip(own, peer, strict=True))
         work = f"{len(times)} files that Kissat solves within 50 ms, {interface}"
-        yield row(work, 1e3 * statistics.median(own), 1e3 * statistics.median(peer), "ms", 1.0, ratio)
+        yield row(f"{work}: median time", 1e3 * statistics.median(own), 1e3 * statistics.median(peer), "ms", 1.0)
+        middle = sorted(zip(own, peer, strict=True), key=lambda pair: pair[0] / pair[1])[len(own) // 2]
+        yield row(f"{work}: the file with the median ratio", 1e3 * middle[0], 1e3 * middle[1], "ms", 1.0)
 
 
 def rate_of_trivial_calls(arguments: Namespace, folder: Path) -> Iterator[str]:

@@ -14,9 +14,9 @@ import psutil
 COMMAND = [str(Path(sys.executable).with_name("satfolio"))]
 
 
-def row(work: str, ours: float, theirs: float, unit: str, target: float, ratio: float | None = None) -> str:
+def row(work: str, ours: float, theirs: float, unit: str, target: float) -> str:
     """A rate should reach its target, and everything else should stay under it."""
-    ratio, is_rate = ratio or ours / theirs, unit == "/s"
+    ratio, is_rate = ours / theirs, unit == "/s"
     is_met = ratio >= target if is_rate else ratio <= target
     verdict = f"{'at least' if is_rate else 'at most'} {target:g}{'' if is_met else ': **missed**'}"
     return f"| {work} | {_rounded(ours)} {unit} | {_rounded(theirs)} {unit} | {ratio:.2f} | {verdict} |"
