@@ -44,12 +44,14 @@ async def parse(
     turn: Turn | None = None,
 ) -> Parsed:
     """The formula lives until `stack` unwinds."""
-    start = _position(upload)
+    is_pipe = (start := _position(upload)) is None
     task = Parse(source, limits_of(runtime, settings), start or 0)
-    for _ in range(1 if start is None else _ATTEMPTS):
+    for _ in range(1 if is_pipe else _ATTEMPTS):
         target = stack.enter_context(runtime.file())
         with runtime.job(task, upload, outputs=[target.descriptor]) as job:
-            outcome = await trace.run(Stage.PARSE, "", job, math.inf, turn)
+            # A second start would read only the rest of a pipe, so that job is never short of memory or paused.
+            job.needs_full_limit = is_pipe
+            outcome = await trace.run(Stage.PARSE, "", job, math.inf, None if is_pipe else turn)
         if isinstance(outcome, Shape):
             target.count(outcome.stored_bytes)
             return Parsed(target, outcome)

@@ -49,6 +49,8 @@ class Job(Generic[Value]):
         self.usage = Usage()
         """Since the task last started, which it does again after an eviction."""
         self.load_seconds: float | None = None
+        self.needs_full_limit = False
+        """Otherwise it may first try with less memory, and start again if that fails."""
         self._pool = pool
         self._ledger = ledger
         self._task = task
@@ -56,7 +58,6 @@ class Job(Generic[Value]):
         self._outputs = outputs
         self._continues = continues
         self._limit = 0
-        self._needs_full_limit = False
         self._worker: Worker | None = None
         self._is_ordered = False
         self._done: Done | None = None
@@ -76,7 +77,7 @@ class Job(Generic[Value]):
                 turn.on_yield = self._wake
             outcome = await self._run_once(until, turn)
             if isinstance(outcome, Failure | LimitError) and self._limit < self._ledger.worker_limit:
-                self._needs_full_limit = True
+                self.needs_full_limit = True
                 self.evict()
             elif isinstance(outcome, UserError):
                 raise outcome
@@ -123,7 +124,7 @@ class Job(Generic[Value]):
 
     async def _run_once(self, until: float, turn: Turn | None) -> Value | Failure | Paused | UserError:
         if not self._worker:
-            self._limit = self._ledger.worker_limit if self._needs_full_limit else self._ledger.modest_limit()
+            self._limit = self._ledger.worker_limit if self.needs_full_limit else self._ledger.modest_limit()
         self._ledger.run(self, self._limit)
         worker = self._worker = self._worker or await self._pool.take()
         if not self._is_ordered:
