@@ -28,7 +28,7 @@ from tests.support.formulas import dimacs, hard_formula, satisfies, uniform_form
 _CALLERS = 8
 _SECONDS_BETWEEN_KILLS = 0.1
 _SLACK = {"daemon MB": 30, "launcher and workers MB": 60}
-"""The daemon keeps 20 bundles, and an idle worker may be fresh or used."""
+"""Allocators keep part of what a burst needed, and an idle worker may be fresh or used."""
 _KINDS = {"solve": 900, "bad": 20, "large": 5, "session": 10, "job": 20, "proof": 10, "cores": 10, "deadline": 5}
 _ROUGH_KINDS = {"cancel": 10, "drop": 5, "cancelled_job": 5}
 

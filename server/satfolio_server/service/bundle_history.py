@@ -33,7 +33,8 @@ class BundleHistory:
         self._first = ServedBundle(self._shipped.bundle.digest, SHIPPED, time.time())
         self._later: list[ServedBundle] = []
         """Newest first. The shipped bundle lies below them all."""
-        self._contents: dict[str, bytes] = {}
+        self._kept: dict[str, Path | bytes] = {}
+        """By digest: in the state folder or, without one, in memory."""
         self._file_digest: str | None = None
         """Of the `bundle` file as it was last loaded."""
         if self._folder and (self._folder / _INDEX).exists():
@@ -82,23 +83,25 @@ class BundleHistory:
         self._change(later, checked, file_digest)
 
     def _change(self, later: list[ServedBundle], active: Checked, file_digest: str | None) -> None:
-        known = self._contents | {active.bundle.digest: active.content}
-        contents = {entry.digest: known[entry.digest] for entry in later}
-        if self._folder:
+        digest, folder = active.bundle.digest, self._folder
+        known = self._kept | {digest: folder / f"{digest}.bundle" if folder else active.content}
+        kept = {entry.digest: known[entry.digest] for entry in later}
+        if folder:
             with naming_disk_errors():
-                for digest in contents.keys() - self._contents.keys():
-                    replace_file(self._folder / f"{digest}.bundle", contents[digest])
+                if digest in kept:
+                    replace_file(folder / f"{digest}.bundle", active.content)
                 index = {"format": FORMAT_VERSION, "file": file_digest, "bundles": [vars(entry) for entry in later]}
-                replace_file(self._folder / _INDEX, json.dumps(index, indent=1).encode())
-                for digest in self._contents.keys() - contents.keys():
-                    (self._folder / f"{digest}.bundle").unlink(missing_ok=True)
-        self._later, self.active, self._contents, self._file_digest = later, active, contents, file_digest
+                replace_file(folder / _INDEX, json.dumps(index, indent=1).encode())
+                for dropped in self._kept.keys() - kept.keys():
+                    (folder / f"{dropped}.bundle").unlink(missing_ok=True)
+        self._later, self.active, self._kept, self._file_digest = later, active, kept, file_digest
 
     def _newest_usable(self, entries: list[ServedBundle]) -> tuple[list[ServedBundle], Checked]:
         for position, entry in enumerate(entries):
             try:
-                return entries[position:], check_bundle(self._contents[entry.digest], entry.digest, self._settings)
-            except DataError as error:
+                content = kept.read_bytes() if isinstance(kept := self._kept[entry.digest], Path) else kept
+                return entries[position:], check_bundle(content, entry.digest, self._settings)
+            except (DataError, OSError) as error:
                 log.error("a kept bundle cannot serve, and is passed over", cause=str(error))
         return [], self._shipped
 
@@ -107,12 +110,7 @@ class BundleHistory:
             index = json.loads((folder / _INDEX).read_bytes())
             if index["format"] > FORMAT_VERSION:
                 raise UserError(f"{folder / _INDEX} has format {index['format']}, which needs a newer satfolio")
-            self._file_digest, kept = index["file"], [ServedBundle(**entry) for entry in index["bundles"]]
+            self._file_digest, self._later = index["file"], [ServedBundle(**entry) for entry in index["bundles"]]
         except (ValueError, LookupError, TypeError) as error:
             raise UserError(f"{folder / _INDEX} is damaged ({error!r}); remove it to start afresh") from None
-        for entry in kept:
-            try:
-                self._contents[entry.digest] = (folder / f"{entry.digest}.bundle").read_bytes()
-                self._later.append(entry)
-            except OSError as error:
-                log.error("a kept bundle cannot be read, and is passed over", cause=str(error))
+        self._kept = {entry.digest: folder / f"{entry.digest}.bundle" for entry in self._later}

@@ -1,6 +1,7 @@
 """The Bundles service, and SIGHUP. Changes happen one at a time, outside the event loop."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 
 import structlog
@@ -64,6 +65,7 @@ class BundleService:
                     metrics.swap("refused")
                 raise error if isinstance(error, UserError) else InputError(str(error)) from None
             self._announce()
+            gc.collect()  # Reading a bundle leaves a few large objects in cycles, which counts of objects overlook.
             log.info("bundle changed", bundle=self._engine.bundle.digest, caller=caller)
             if metrics:
                 metrics.swap("done")
