@@ -66,7 +66,8 @@ class Engine:
         if found and proof:
             await _send_proof(request, proof, found.answer.proof_bytes)
         variables, warnings = (shape.declared_variables, shape.warnings) if shape else (0, ())
-        return result_of(found, trace, timed_out, variables, request.core, request.warnings + warnings, bundle.digest)
+        core_among = request.source.assumptions if request.core else None
+        return result_of(found, trace, timed_out, variables, core_among, request.warnings + warnings, bundle.digest)
 
     async def explain(self, request: Request) -> Explanation:
         runtime, bundle = self.runtime, self.bundle

@@ -12,15 +12,19 @@ def result_of(
     trace: Trace,
     timed_out: bool,
     variables: int,
-    with_core: bool,
+    core_among: tuple[int, ...] | None,
     warnings: tuple[str, ...],
     bundle: str = "",
 ) -> Result:
+    """`core_among` is the assumptions, if a core is wanted. It keeps their order, whoever found it."""
     if not found or found.answer.verdict is Verdict.PROOF_TOO_LARGE:
         reason = Reason.PROOF_TOO_LARGE if found else Reason.TIMEOUT if timed_out else _why_nothing_is_left(trace)
         return Result(Status.UNKNOWN, reason, "", bundle, tuple(trace.steps), warnings, trace.seconds, variables)
     status, bitmap = Status[found.answer.verdict.name], found.answer.bitmap
-    core = list(found.answer.core) if with_core and status is Status.UNSAT else None
+    core = None
+    if core_among is not None and status is Status.UNSAT:
+        failed = set(found.answer.core)
+        core = [literal for literal in dict.fromkeys(core_among) if literal in failed]
     return Result(status, None, found.by, bundle, tuple(trace.steps), warnings, trace.seconds, variables, bitmap, core)
 
 

@@ -53,7 +53,7 @@ class Session:
             timed_out = True
         if not found and self._job:
             self._job.close()
-        return result_of(found, trace, timed_out, self._variables, True, request.warnings)
+        return result_of(found, trace, timed_out, self._variables, source.assumptions, request.warnings)
 
     def _declared(self, request: Request) -> int:
         return max(self._variables, request.source.declared_variables)
