@@ -112,5 +112,5 @@ def test_a_worker_with_other_software_is_refused(solver, groups, message):
 
 def test_the_missing_extra_is_named(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(SettingsError, match=r"satfolio\[dask\]"):
+    with pytest.raises(SettingsError, match=r"\.\[dask\]"):
         sites.open_site("127.0.0.1:1", tmp_path, Settings(), print, print)
