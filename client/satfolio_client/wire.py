@@ -23,7 +23,7 @@ from satfolio_client.results import (
 )
 from satfolio_client.v1 import satfolio_pb2 as pb
 
-# Going through the enum classes would take a tenth of a small call's time.
+# Every step of every reply needs these, and the enum classes are slow to ask.
 _STAGES, _ENDS = {stage.value: stage for stage in Stage}, {end.value: end for end in End}
 _NUMBERS = {member: member.value for member in (*Stage, *End)}
 

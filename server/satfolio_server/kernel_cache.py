@@ -49,7 +49,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """numba would first import all that it needs to compile, which is a third of our start."""
+        """numba would first import all that it needs to compile, which slows every start."""
         return self._load_overload(signature, context)
 
 

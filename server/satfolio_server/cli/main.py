@@ -13,7 +13,7 @@ from satfolio_server.errors import SettingsError, UserError
 
 ERROR, USAGE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
-"""At the default, imports spend a tenth of their time looking for garbage."""
+"""At the default, imports keep stopping to look for garbage."""
 
 
 def main() -> int:
@@ -25,7 +25,7 @@ def main() -> int:
         code: int = importlib.import_module(f"satfolio_server.cli.{arguments.module}").run(arguments, settings)
         sys.stdout.flush()
         if arguments.module == "solve":
-            os._exit(code)  # It leaves nothing open, and an orderly exit would add a sixth to a quick one.
+            os._exit(code)  # It leaves nothing open, and an orderly exit takes longer than a small solve.
         return code
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.

@@ -65,7 +65,7 @@ class BundleService:
                     metrics.swap("refused")
                 raise error if isinstance(error, UserError) else InputError(str(error)) from None
             self._announce()
-            gc.collect()  # Reading a bundle leaves a few large objects in cycles, which counts of objects overlook.
+            gc.collect()  # A swap leaves a few large objects in cycles, too few to set off a collection.
             log.info("bundle changed", bundle=self._engine.bundle.digest, caller=caller)
             if metrics:
                 metrics.swap("done")

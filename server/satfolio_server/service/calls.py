@@ -89,7 +89,7 @@ class Front:
         for step in result.trace:
             if step.end in FAILURES:
                 log.warning("step failed", request_id=request_id, name=step.name, end=step.end.name)
-        (log.debug if is_query else log.info)(  # A session may ask thousands a second.
+        (log.debug if is_query else log.info)(  # A session may ask a thousand a second.
             "answered",
             request_id=request_id,
             caller=caller,
