@@ -29,7 +29,7 @@ _TOPIC_FILE = "cluster-topic.txt"
 _VISITS_A_CORE = 2
 """One runs while the next one's formula travels."""
 _SECONDS_BETWEEN_COUNTS = 2
-_WORKER_SETTINGS = ("memory_limit", "memory_total", "max_unpacked", "max_variables")
+_WORKER_SETTINGS = ("memory_limit", "memory_total", "max_unpacked", "max_expansion", "max_variables")
 """No others leave this machine, since they may hold credentials."""
 _FORMULAS_IN_TASKS = {"distributed.admin.large-graph-warning-threshold": "1TB"}
 
