@@ -1,6 +1,9 @@
 """An evaluation's summary in words, for the terminal and the report alike."""
 
+from collections.abc import Iterable
 from typing import Any
+
+from satfolio_models.situation import Run
 
 NAMES = {"portfolio": "Portfolio", "single_best": "Single best solver", "oracle": "Oracle"}
 
@@ -30,3 +33,7 @@ def verdict(summary: dict[str, Any]) -> list[str]:
             f"{summary['single_best_capped']} runs of the single best solver were capped, and count as failing."
         )
     return lines
+
+
+def describe_presolvers(presolvers: Iterable[Run]) -> str:
+    return ", ".join(f"{run.solver} for {run.until:.3g} s" for run in presolvers) or "none"

@@ -12,9 +12,10 @@ from tqdm import tqdm
 
 from satfolio_client import Result
 from satfolio_server.cli.answers import print_json
-from satfolio_server.cli.terminal import describe_error, printable, to_json, warn
+from satfolio_server.cli.terminal import describe_error, to_json, warn
 from satfolio_server.errors import OverloadError, SettingsError, UserError
 from satfolio_server.folders import formula_files
+from satfolio_server.printing import printable
 from satfolio_server.settings import Settings
 
 Report = Callable[[Path, Result | Exception], None]

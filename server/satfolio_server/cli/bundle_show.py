@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from satfolio_models.bundle import FORMAT_VERSION, read_bundle
+from satfolio_models.evaluation.wording import describe_presolvers
 from satfolio_server.cli.terminal import print_table, to_json
 from satfolio_server.engine.bundles import SHIPPED_BUNDLE
 from satfolio_server.settings import Settings
@@ -37,7 +38,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
             *((key.capitalize(), str(facts[key])) for key in ("digest", "format", "method")),
             ("Cutoff", f"{portfolio.cutoff:g} s"),
             ("Trained on", f"{trained_on.get('scenario')}: {len(trained_on.get('formulas', ()))} formulas{borrowed}"),
-            ("Presolvers", ", ".join(f"{run.solver} for {run.until:.3g} s" for run in portfolio.presolvers) or "none"),
+            ("Presolvers", describe_presolvers(portfolio.presolvers)),
             ("Backup", portfolio.backups[0]),
             ("Feature groups", ", ".join(step.name for step in portfolio.steps)),
             *(("" if number else "Solvers", solver) for number, solver in enumerate(solvers)),

@@ -4,11 +4,10 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
-from satfolio_server.cli.collecting import busy_share, order_from, progress_bar, run_showing, say
+from satfolio_server.cli.collecting import check_any_was_read, order_from, print_tally, progress_bar, run_showing, say
 from satfolio_server.collection.caps import EvenCaps
 from satfolio_server.collection.collector import Collection
 from satfolio_server.collection.journal import Journal
-from satfolio_server.errors import InputError
 from satfolio_server.folders import formula_files
 from satfolio_server.settings import Settings
 
@@ -36,10 +35,8 @@ def run(arguments: Namespace, settings: Settings) -> int:
             bar.update(tally.visits - bar.n)
 
         run_showing(_visit_all(collection, files, plan, settings), show)
-    if tally.skipped == len(files):
-        raise InputError("none of the files is a formula that can be read")
-    print(f"{order.folder}: {len(files)} files, {tally.runs} new runs, {tally.skipped} files skipped", end="")
-    print(busy_share(tally))
+    check_any_was_read(tally, len(files))
+    print_tally(order.folder, tally, len(files))
     return 0
 
 

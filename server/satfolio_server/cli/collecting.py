@@ -11,6 +11,7 @@ from typing import Any
 from tqdm import tqdm
 
 from satfolio_server.collection.collector import Order, Tally
+from satfolio_server.errors import InputError
 from satfolio_server.features.catalog import groups_named
 from satfolio_server.settings import Settings
 from satfolio_server.solvers.catalog import solver_named
@@ -51,7 +52,13 @@ def run_showing(work: Awaitable[None], show: Callable[[], None]) -> None:
     asyncio.run(both())
 
 
-def busy_share(tally: Tally) -> str:
-    if not (tally.runs and tally.core_seconds):
-        return ""
-    return f"; solvers and features had {min(1, tally.work_seconds / tally.core_seconds):.1%} of the core time"
+def check_any_was_read(tally: Tally, files: int) -> None:
+    if tally.skipped == files:
+        raise InputError("none of the files is a formula that can be read")
+
+
+def print_tally(folder: Path, tally: Tally, files: int) -> None:
+    line = f"{folder}: {files} files, {tally.runs} new runs, {tally.skipped} files skipped"
+    if tally.runs and tally.core_seconds:
+        line += f"; solvers and features had {min(1, tally.work_seconds / tally.core_seconds):.1%} of the core time"
+    print(line)

@@ -5,7 +5,8 @@ from argparse import Namespace
 from satfolio_client import Job
 from satfolio_server.cli.answers import print_answer
 from satfolio_server.cli.remote import connected, formula_named, solve_options
-from satfolio_server.cli.terminal import local_time, print_table, printable, to_json
+from satfolio_server.cli.terminal import local_time, print_table, to_json
+from satfolio_server.printing import printable
 from satfolio_server.settings import Settings
 
 

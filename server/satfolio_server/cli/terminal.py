@@ -22,11 +22,6 @@ def describe_error(error: Exception) -> str:
     return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
 
 
-def printable(text: str) -> str:
-    """A file's name must not be able to start a new line, or steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
-
-
 def local_time(seconds: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
 

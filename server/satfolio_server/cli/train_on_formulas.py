@@ -13,7 +13,7 @@ from satfolio_models.tables.loading import with_classes
 from satfolio_models.tables.scenario import Scenario
 from satfolio_models.training.borrowing import borrowed_count
 from satfolio_models.training.workload import Recipe, tried_enough
-from satfolio_server.cli.collecting import busy_share, order_from, progress_bar, run_showing, say
+from satfolio_server.cli.collecting import check_any_was_read, order_from, print_tally, progress_bar, run_showing, say
 from satfolio_server.cli.training import FOLDS, fit_and_save, print_judgement
 from satfolio_server.collection.budget import sample, spend
 from satfolio_server.collection.collector import Collection
@@ -63,14 +63,12 @@ def _age_of_process() -> float:
 
 def _own_scenario(collection: Collection, files: list[Path], arguments: Namespace) -> Scenario:
     journal, order, tally = collection.journal, collection.order, collection.tally
-    if tally.skipped == len(files):
-        raise InputError("none of the files is a formula that can be read")
+    check_any_was_read(tally, len(files))
     if not journal.formulas:
         raise InputError("the budget ended before any formula was measured; give a longer one")
     measured = tabulate(journal, order.folder.resolve().name).with_solvers([solver.name for solver in order.solvers])
     scenario = measured.with_steps([group.name for group in order.groups]).rows(tried_enough(measured))
-    print(f"{order.folder}: {len(files)} files, {tally.runs} new runs, {tally.skipped} files skipped", end="")
-    print(busy_share(tally))
+    print_tally(order.folder, tally, len(files))
     print(
         f"Of the {len(measured)} formulas measured so far, {measured.solved.any(1).sum()} are solved, "
         f"and {len(measured) - len(scenario)} are left out for having had too little time."

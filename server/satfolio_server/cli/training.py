@@ -5,6 +5,7 @@ from argparse import Namespace
 from satfolio_models.bundle import read_bundle
 from satfolio_models.errors import DataError
 from satfolio_models.evaluation.cross_validation import Prepare
+from satfolio_models.evaluation.wording import describe_presolvers
 from satfolio_models.methods import METHODS
 from satfolio_models.tables.scenario import Scenario
 from satfolio_models.training.bundling import save_bundle
@@ -18,9 +19,8 @@ def fit_and_save(scenario: Scenario, arguments: Namespace, borrowed: int = 0) ->
     portfolio = METHODS[arguments.method].load_trainer()(scenario, arguments.seed)
     save_bundle(portfolio, scenario, arguments.out, borrowed)
     formulas = f"{len(scenario) - borrowed} formulas" + (f" and {borrowed} of the shipped ones" if borrowed else "")
-    presolvers = ", ".join(f"{run.solver} for {run.until:.3g} s" for run in portfolio.presolvers)
     print(f"{arguments.out}: bundle {read_bundle(arguments.out).digest[:12]}, trained on {formulas}")
-    print(f"Presolvers: {presolvers or 'none'}. Backup: {portfolio.backups[0]}.\n")
+    print(f"Presolvers: {describe_presolvers(portfolio.presolvers)}. Backup: {portfolio.backups[0]}.\n")
 
 
 def print_judgement(scenario: Scenario, arguments: Namespace, prepare: Prepare | None = None) -> None:

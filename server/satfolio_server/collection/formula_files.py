@@ -4,6 +4,8 @@ import hashlib
 from io import BufferedReader
 from pathlib import Path
 
+from satfolio_server.printing import printable
+
 
 def digest_and_rewind(file: BufferedReader) -> str:
     digest = hashlib.file_digest(file, "sha256").hexdigest()[:20]
@@ -12,4 +14,4 @@ def digest_and_rewind(file: BufferedReader) -> str:
 
 
 def instance_name(path: Path) -> str:
-    return "".join(c if c.isprintable() else "?" for c in f"{path.absolute().parent.name}/{path.name}")
+    return printable(f"{path.absolute().parent.name}/{path.name}")

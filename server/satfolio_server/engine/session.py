@@ -28,7 +28,6 @@ class Session:
         self._settings = settings
         self._limits = limits_of(runtime, settings)
         self._clauses = runtime.file()
-        self._whole_up_to = 0
         self._variables = 0
         self._job: Job[Answer] | None = None
 
@@ -59,10 +58,9 @@ class Session:
         return max(self._variables, request.source.declared_variables)
 
     def _check_whole(self) -> None:
-        if (size := self._clauses.size) != self._whole_up_to:
-            if size % _WORD or any(os.pread(self._clauses.descriptor, _WORD, size - _WORD)):
-                raise InputError("before a query, the last clause must end with a 0 of 4 bytes")
-            self._whole_up_to = size
+        size = self._clauses.size
+        if size % _WORD or (size and any(os.pread(self._clauses.descriptor, _WORD, size - _WORD))):
+            raise InputError("before a query, the last clause must end with a 0 of 4 bytes")
 
     async def _ask(self, task: Query, trace: Trace, turn: Turn) -> object:
         self._job = self._job or self._runtime.job(task, self._clauses.descriptor, continues=True)
