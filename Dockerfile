@@ -8,7 +8,7 @@ COPY . /source
 RUN pip install --no-cache-dir /source
 # A first solve compiles every kernel. It is done for classes of processors, since the image will run on other models.
 RUN set -e; \
-    targets=$(python -c 'from satfolio_server.kernel_cache import portable_targets; print(*portable_targets())'); \
+    targets=$(python -c 'from satfolio_server.jit.cache import portable_targets; print(*portable_targets())'); \
     for target in $targets; do \
         echo '1 0' | NUMBA_CPU_NAME=$target NUMBA_CPU_FEATURES='' satfolio solve - || test $? = 10; \
     done

@@ -15,10 +15,10 @@ from satfolio_server.formula.dimacs import read_dimacs
 from satfolio_server.formula.shape import Limits
 from satfolio_server.formula.stored import Formula, map_formula
 from satfolio_server.formula.writer import dimacs_blocks
-from satfolio_server.runtime.messages import Workbench
-from satfolio_server.sizes import GIB
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers import ddfw, paws, probsat
 from satfolio_server.solvers.claim import NoValues, Search
+from satfolio_server.text.sizes import GIB
 
 SEARCHES = {"probsat": probsat.load, "ddfw": ddfw.load, "paws": paws.load}
 # Clause length, variables, clauses.
@@ -29,11 +29,11 @@ STEPS = 1_000_000
 def main() -> None:
     print(f"{'':8}", *(f"{name:>8}" for name in SEARCHES))
     for length, variables, clauses in SHAPES:
-        formula, bench = uniform_formula(length, variables, clauses), Workbench([], GIB)
+        formula, context = uniform_formula(length, variables, clauses), TaskContext([], GIB)
         rates = []
         for load in SEARCHES.values():
-            load(formula, {"flips": 1}, bench)()  # Loads the kernels.
-            rates.append(STEPS / seconds_to_give_up(load(formula, {"flips": STEPS}, bench)) / 1e6)
+            load(formula, {"flips": 1}, context)()  # Loads the kernels.
+            rates.append(STEPS / seconds_to_give_up(load(formula, {"flips": STEPS}, context)) / 1e6)
         print(f"{length}-SAT   ", *(f"{rate:8.2f}" for rate in rates))
 
 

@@ -17,7 +17,7 @@ from satfolio_models.hardness.fitting import LogRuntimes, fit_hardness
 from satfolio_models.hardness.model import Scaler
 from satfolio_models.tables.aslib_reader import read_aslib
 from satfolio_models.tables.scenario import Scenario, StepStatus
-from satfolio_server.generators import FAMILIES
+from satfolio_server.training.generators import FAMILIES
 
 MODELS = ("Oracular", "Unconditional", "Hierarchical", "Wrong class")
 

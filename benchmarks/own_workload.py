@@ -25,8 +25,8 @@ from satfolio_models.bundle import read_bundle
 from satfolio_models.evaluation.comparison import CONFIDENCE, paired_interval
 from satfolio_models.methods import DEFAULT_METHOD, METHODS
 from satfolio_models.training.bundling import save_bundle
-from satfolio_server.collection.tabulation import shipped_scenario
 from satfolio_server.engine.bundles import SHIPPED_BUNDLE
+from satfolio_server.training.collection.tabulation import shipped_scenario
 
 
 def main() -> int:

@@ -14,7 +14,7 @@ from benchmarks.daemon import SATFOLIO
 from satfolio_models.basics import FeatureStep, SolverFacts
 from satfolio_models.methods import DEFAULT_METHOD, METHODS
 from satfolio_models.policy import next_action
-from satfolio_models.situation import Situation
+from satfolio_models.state import SearchState
 from satfolio_models.tables.scenario import RunStatus, Scenario, StepStatus
 
 
@@ -44,10 +44,10 @@ def time_method(method: str, rows: int = 1000, solvers: int = 30, features: int 
     print(f"Fitting {rows} formulas by {solvers} solvers: {time.process_time() - started:.2f} s of CPU time")
     times = []
     for values in scenario.values[rows:]:
-        situation = Situation(dict.fromkeys(scenario.solver_names, True), 100.0, measured={"all": values})
-        situation.reached.update({run.solver: run.until for run in portfolio.presolvers})
+        state = SearchState(dict.fromkeys(scenario.solver_names, True), 100.0, measured={"all": values})
+        state.reached.update({run.solver: run.until for run in portfolio.presolvers})
         started = time.process_time()
-        next_action(portfolio, situation)
+        next_action(portfolio, state)
         times.append(1000 * (time.process_time() - started))
     print(f"A decision: {np.median(times):.2f} ms, and {np.quantile(times, 0.95):.2f} ms at the 95th percentile")
 

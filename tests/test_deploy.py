@@ -8,10 +8,10 @@ import pytest
 import yaml
 
 from satfolio_server.cli.arguments import build_parser
-from satfolio_server.configuration import load_settings
+from satfolio_server.configuration.loading import load_settings
+from satfolio_server.configuration.settings import DECLARATIONS, variable_name
 from satfolio_server.errors import SettingsError
 from satfolio_server.service.access import Access
-from satfolio_server.settings import DECLARATIONS, variable_name
 
 ROOT = Path(__file__).parents[1]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()

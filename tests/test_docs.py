@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from satfolio_server.configuration.settings import DECLARATIONS
 from satfolio_server.features.catalog import GROUPS
-from satfolio_server.settings import DECLARATIONS
 from satfolio_server.solvers.catalog import EMBEDDED
 
 ROOT = Path(__file__).parents[1]

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from satfolio_models.basics import Array, FeatureStep, SolverFacts
+from satfolio_models.bundle_checks import check_portfolio, checked_provenance, rehearse
 from satfolio_models.errors import DataError
 from satfolio_models.methods import METHODS
 from satfolio_models.portfolio import Portfolio
-from satfolio_models.situation import Role, Run
-from satfolio_models.soundness import check_portfolio, checked_provenance, rehearse
+from satfolio_models.state import Role, Run
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 << 20

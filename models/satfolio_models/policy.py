@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from satfolio_models.basics import Array
 from satfolio_models.portfolio import Portfolio
-from satfolio_models.situation import Action, Compute, Role, Run, Situation
+from satfolio_models.state import Action, Compute, Role, Run, SearchState
 
 # However short a request's timeout, most of it is left for the chosen solver.
 PRESOLVER_SHARE = 0.1
@@ -27,55 +27,55 @@ _CLEAR_LEAD = 4
 """A rival whose chance within the cutoff was this many times the backup's gets as much time as it does."""
 
 
-def next_action(portfolio: Portfolio, situation: Situation) -> Action | None:
+def next_action(portfolio: Portfolio, state: SearchState) -> Action | None:
     """What a free core should run now, or None if there is nothing left to try."""
-    if situation.time_left <= 0:
+    if state.time_left <= 0:
         return None
-    if situation.only:
-        return Run(situation.only, math.inf) if situation.can_run(situation.only) else None
-    for action in _candidates(portfolio, situation):
-        if isinstance(action, Compute) or _is_due(action, situation):
+    if state.only:
+        return Run(state.only, math.inf) if state.can_run(state.only) else None
+    for action in _candidates(portfolio, state):
+        if isinstance(action, Compute) or _is_due(action, state):
             return action
     return None
 
 
-def in_ranked_order(ranking: Iterable[str], horizon: float, situation: Situation, role: Role) -> Iterator[Run]:
+def in_ranked_order(ranking: Iterable[str], horizon: float, state: SearchState, role: Role) -> Iterator[Run]:
     """The first complete solver gets the horizon. Each incomplete one before it gets half of what is left of it."""
     share = horizon
-    for solver in filter(situation.can_run, ranking):
-        if situation.eligible[solver]:
+    for solver in filter(state.can_run, ranking):
+        if state.eligible[solver]:
             yield Run(solver, horizon, role)
             return
         share /= 2
         yield Run(solver, share, role)
 
 
-def _is_due(run: Run, situation: Situation) -> bool:
-    return situation.can_run(run.solver) and situation.reached[run.solver] < run.until
+def _is_due(run: Run, state: SearchState) -> bool:
+    return state.can_run(run.solver) and state.reached[run.solver] < run.until
 
 
-def _candidates(portfolio: Portfolio, situation: Situation) -> Iterator[Action]:
-    if situation.load_seconds > _LARGE_SHARE * portfolio.cutoff:
-        seconds = min(_LOADS_OF_AN_EASY_FORMULA * situation.load_seconds, situation.timeout / 2)
-        for solver in (situation.opener, _first_eligible(portfolio.backups, situation)):
+def _candidates(portfolio: Portfolio, state: SearchState) -> Iterator[Action]:
+    if state.load_seconds > _LARGE_SHARE * portfolio.cutoff:
+        seconds = min(_LOADS_OF_AN_EASY_FORMULA * state.load_seconds, state.timeout / 2)
+        for solver in (state.opener, _first_eligible(portfolio.backups, state)):
             yield Run(solver, seconds, Role.PRESOLVE)
     for presolver in portfolio.presolvers:
         # Where the request rules the presolver out, the best eligible solver takes its place.
-        solver = _first_eligible((presolver.solver, *portfolio.backups), situation)
-        yield Run(solver, min(presolver.until, PRESOLVER_SHARE * situation.timeout), Role.PRESOLVE)
-    yield from _feature_steps(portfolio, situation)
-    if (values := portfolio.feature_vector(situation.measured)) is not None:
-        yield from portfolio.selector.propose(portfolio, values, situation)
-    yield from _backup_runs(portfolio, values, situation)
+        solver = _first_eligible((presolver.solver, *portfolio.backups), state)
+        yield Run(solver, min(presolver.until, PRESOLVER_SHARE * state.timeout), Role.PRESOLVE)
+    yield from _feature_steps(portfolio, state)
+    if (values := portfolio.feature_vector(state.measured)) is not None:
+        yield from portfolio.selector.propose(portfolio, values, state)
+    yield from _backup_runs(portfolio, values, state)
 
 
-def _first_eligible(solvers: Iterable[str], situation: Situation) -> str:
-    return next((name for name in solvers if name in situation.eligible), "")
+def _first_eligible(solvers: Iterable[str], state: SearchState) -> str:
+    return next((name for name in solvers if name in state.eligible), "")
 
 
-def _feature_steps(portfolio: Portfolio, situation: Situation) -> Iterator[Compute]:
-    measured = situation.measured
-    seconds = min(portfolio.feature_seconds, FEATURE_SHARE * situation.timeout) - situation.feature_seconds
+def _feature_steps(portfolio: Portfolio, state: SearchState) -> Iterator[Compute]:
+    measured = state.measured
+    seconds = min(portfolio.feature_seconds, FEATURE_SHARE * state.timeout) - state.feature_seconds
     if seconds <= 0 or (portfolio.selector.needs_all_steps and any(part is None for part in measured.values())):
         return
     for step in portfolio.steps:
@@ -83,15 +83,15 @@ def _feature_steps(portfolio: Portfolio, situation: Situation) -> Iterator[Compu
             yield Compute(step.name, seconds)
 
 
-def _backup_runs(portfolio: Portfolio, values: Array | None, situation: Situation) -> Iterator[Run]:
+def _backup_runs(portfolio: Portfolio, values: Array | None, state: SearchState) -> Iterator[Run]:
     """Never give up while a complete solver is left, even one that the bundle does not know."""
-    ranking = [name for name in dict.fromkeys((*portfolio.backups, *situation.eligible)) if situation.can_run(name)]
-    complete = [name for name in ranking if situation.eligible[name]]
+    ranking = [name for name in dict.fromkeys((*portfolio.backups, *state.eligible)) if state.can_run(name)]
+    complete = [name for name in ranking if state.eligible[name]]
     if not complete:
-        yield from in_ranked_order(ranking, min(portfolio.cutoff, situation.timeout), situation, Role.BACKUP)
+        yield from in_ranked_order(ranking, min(portfolio.cutoff, state.timeout), state, Role.BACKUP)
         return
-    first, reached = complete[0], situation.reached[complete[0]]
-    if len(complete) == 1 or not situation.resumes:
+    first, reached = complete[0], state.reached[complete[0]]
+    if len(complete) == 1 or not state.resumes:
         yield Run(first, math.inf, Role.BACKUP)
         return
     if reached >= portfolio.cutoff:

@@ -8,7 +8,7 @@ from typing import ClassVar, Protocol, Self
 import numpy as np
 
 from satfolio_models.basics import Array, FeatureStep, SolverFacts
-from satfolio_models.situation import Run, Situation
+from satfolio_models.state import Run, SearchState
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Selector(Protocol):
     def importances(self) -> Array:
         """How much each feature matters, on any scale."""
 
-    def propose(self, portfolio: "Portfolio", values: Array, situation: Situation) -> Iterator[Run]:
+    def propose(self, portfolio: "Portfolio", values: Array, state: SearchState) -> Iterator[Run]:
         """Runs in the order that they should be made. The policy takes the first that is still to do."""
 
 

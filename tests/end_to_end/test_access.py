@@ -9,7 +9,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.daemon import running_daemon
 from satfolio_client import AccessDenied, Client, NotFound, NotPossible, Status, Tls, Unavailable
-from satfolio_server.configuration import load_settings
+from satfolio_server.configuration.loading import load_settings
 from satfolio_server.errors import SettingsError
 from satfolio_server.service.access import Access
 from tests.support.processes import satfolio

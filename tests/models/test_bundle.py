@@ -12,8 +12,8 @@ from satfolio_models.basics import FeatureStep, SolverFacts
 from satfolio_models.bundle import read_bundle
 from satfolio_models.errors import DataError
 from satfolio_models.hardness.model import HardnessModels
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.bundles import load_bundle
-from satfolio_server.settings import Settings
 from tests.support.portfolios import ranked_portfolio, write_bundle
 
 PORTFOLIO = ranked_portfolio(["glucose", "kissat"], presolvers=[("kissat", 0.5)])

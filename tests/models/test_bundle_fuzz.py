@@ -27,7 +27,7 @@ from satfolio_models.errors import DataError
 from satfolio_models.evaluation.comparison import seen_in_training
 from satfolio_models.methods import METHODS
 from satfolio_models.plans import unfold
-from satfolio_models.situation import Role, Run, Situation
+from satfolio_models.state import Role, Run, SearchState
 from tests.support.scenarios import synthetic
 
 TRIALS = int(os.environ.get("FUZZ_TRIALS", 120))
@@ -132,12 +132,12 @@ def follow(loaded, probe):
     for values in (probe, probe * np.nan, -1e300 * probe, None):
         parts = np.split(probe if values is None else values, np.cumsum([len(s.features) for s in portfolio.steps]))
         found = {s.name: (0.01, None if values is None else p) for s, p in zip(portfolio.steps, parts, strict=False)}
-        situation = Situation({name: name != "s01" for name in portfolio.solver_names}, 4 * portfolio.cutoff)
-        plan = list(itertools.islice(unfold(portfolio, situation, found.__getitem__), LONGEST_PLAN))
+        state = SearchState({name: name != "s01" for name in portfolio.solver_names}, 4 * portfolio.cutoff)
+        plan = list(itertools.islice(unfold(portfolio, state, found.__getitem__), LONGEST_PLAN))
         assert len(plan) < LONGEST_PLAN and all(step.seconds >= 0 for step in plan)
-        assert situation.elapsed == pytest.approx(situation.timeout, rel=1e-3)
+        assert state.elapsed == pytest.approx(state.timeout, rel=1e-3)
         if values is not None:
-            forecast = portfolio.selector.forecast(values, situation.timeout)
+            forecast = portfolio.selector.forecast(values, state.timeout)
             assert (forecast.seconds > 0).all() and (forecast.chances is None or np.isfinite(forecast.chances).all())
             for similar in forecast.similar:
                 loaded.trained_on["formulas"][similar.row].encode()

@@ -7,19 +7,19 @@ import pytest
 
 from satfolio_models.bundle import read_bundle
 from satfolio_models.plans import unfold
-from satfolio_models.selectors.likeness import to_ranks
-from satfolio_models.situation import Role, Run, Situation
+from satfolio_models.selectors.similarity import to_ranks
+from satfolio_models.state import Role, Run, SearchState
 from satfolio_models.tables.scenario import RunStatus
 from satfolio_models.training.bundling import save_bundle
-from satfolio_models.training.likeness import fit_likeness
 from satfolio_models.training.neighbours import train
+from satfolio_models.training.similarity import fit_similarity
 from tests.support.scenarios import STEPS, synthetic
 
 
 def runs_planned(portfolio, values, timeout=100.0, **known):
-    situation = Situation({solver.name: solver.complete for solver in portfolio.solvers}, timeout, **known)
+    state = SearchState({solver.name: solver.complete for solver in portfolio.solvers}, timeout, **known)
     by_step = {"cheap": values[:3], "dear": values[3:]}
-    return [p for p in unfold(portfolio, situation, lambda step: (0.0, by_step[step])) if isinstance(p.action, Run)]
+    return [p for p in unfold(portfolio, state, lambda step: (0.0, by_step[step])) if isinstance(p.action, Run)]
 
 
 def seconds_by_solver(*arguments, **options):
@@ -43,11 +43,11 @@ def test_plain_arrays_give_scikit_learns_own_output():
     random = np.random.default_rng(0)
     values, new = np.where(random.random((2, 300, 8)) < 0.1, np.nan, random.normal(size=(2, 300, 8)).round(1))
     targets = np.nan_to_num(values[:, :3]) + random.normal(size=(300, 3))
-    likeness, forest = fit_likeness(values, targets, seed=0)
-    ranks = to_ranks(likeness.quantiles, new)
-    leaves = np.array([likeness.leaves_of(row) for row in ranks])
-    assert np.array_equal(leaves - likeness.roots, forest.apply(ranks))
-    assert np.array([likeness.shared_leaves(row) for row in ranks]) @ targets == pytest.approx(forest.predict(ranks))
+    similarity, forest = fit_similarity(values, targets, seed=0)
+    ranks = to_ranks(similarity.quantiles, new)
+    leaves = np.array([similarity.leaves_of(row) for row in ranks])
+    assert np.array_equal(leaves - similarity.roots, forest.apply(ranks))
+    assert np.array([similarity.shared_leaves(row) for row in ranks]) @ targets == pytest.approx(forest.predict(ranks))
 
 
 def test_a_bundle_decides_as_the_trained_portfolio_did(tmp_path):
@@ -98,8 +98,8 @@ def test_a_formula_unlike_any_in_training_leans_on_the_single_best_solver():
     scenario = synthetic(resumes=True)
     scenario.step_cost[:] = 0
     portfolio = train(scenario)
-    assert portfolio.selector.likeness.weigh(scenario.values[0])[1] == 0
-    assert portfolio.selector.likeness.weigh(np.full(4, np.nan))[1] > 0.5
+    assert portfolio.selector.similarity.weigh(scenario.values[0])[1] == 0
+    assert portfolio.selector.similarity.weigh(np.full(4, np.nan))[1] > 0.5
     assert seconds_by_solver(portfolio, np.full(4, np.nan)).most_common(1)[0][0] == portfolio.backups[0]
 
 

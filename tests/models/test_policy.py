@@ -5,7 +5,7 @@ import pytest
 
 from satfolio_models.plans import unfold
 from satfolio_models.policy import next_action
-from satfolio_models.situation import Compute, Role, Run, Situation
+from satfolio_models.state import Compute, Role, Run, SearchState
 from tests.support.portfolios import ranked_portfolio
 
 ELIGIBLE = {"walk": False, "a": True, "b": True, "stranger": True}
@@ -13,7 +13,7 @@ SIZE = [1.0] * 5
 
 
 def plan(portfolio, timeout, cost=0.1, values=SIZE, **known):
-    steps = unfold(portfolio, Situation(ELIGIBLE, timeout, **known), lambda _: (cost, values))
+    steps = unfold(portfolio, SearchState(ELIGIBLE, timeout, **known), lambda _: (cost, values))
     return [
         (p.action.step if isinstance(p.action, Compute) else p.action.solver, round(p.seconds, 6))
         for p in itertools.islice(steps, 50)
@@ -58,13 +58,13 @@ def test_a_solver_that_the_bundle_does_not_know_is_the_last_resort():
 def test_a_named_solver_runs_alone():
     portfolio = ranked_portfolio(["a"], presolvers=[("b", 1.0)])
     assert plan(portfolio, 7, only="walk") == [("walk", 7)]
-    assert next_action(portfolio, Situation(ELIGIBLE, 7, only="walk", failed={"walk"})) is None
+    assert next_action(portfolio, SearchState(ELIGIBLE, 7, only="walk", failed={"walk"})) is None
 
 
 def test_a_large_formula_opens_with_slices_that_fit_its_size():
     portfolio = ranked_portfolio(["a", "b"], presolvers=[("b", 0.05)], backups=["b", "a"])
     eligible = {"a": True, "b": True, "opener": False}
-    small, large = (Situation(eligible, 100, load_seconds=seconds, opener="opener") for seconds in (0.01, 1))
+    small, large = (SearchState(eligible, 100, load_seconds=seconds, opener="opener") for seconds in (0.01, 1))
     assert next_action(portfolio, small) == Run("b", 0.05, Role.PRESOLVE)
     assert next_action(portfolio, large) == Run("opener", 15, Role.PRESOLVE)
     large.failed.add("opener")
@@ -72,5 +72,5 @@ def test_a_large_formula_opens_with_slices_that_fit_its_size():
 
 
 def test_another_core_gets_the_next_best_solver():
-    situation = Situation({"a": True, "b": True}, 100, running={"a"})
-    assert next_action(ranked_portfolio(["a", "b"], groups=()), situation).solver == "b"
+    state = SearchState({"a": True, "b": True}, 100, running={"a"})
+    assert next_action(ranked_portfolio(["a", "b"], groups=()), state).solver == "b"

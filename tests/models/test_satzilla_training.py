@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from satfolio_models.evaluation.replay import Replay
-from satfolio_models.situation import Role, Run
+from satfolio_models.state import Role, Run
 from satfolio_models.tables.scenario import RunStatus
 from satfolio_models.training import choices
 from satfolio_models.training.backups import rank_backups

@@ -1,9 +1,9 @@
 import pytest
 
-from satfolio_server.configuration import load_settings
+from satfolio_server.configuration.loading import load_settings
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.capacity import fit_to_machine
 from satfolio_server.errors import SettingsError
-from satfolio_server.settings import Settings
 
 
 def test_the_default_is_loopback():

@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from satfolio_server.generators import FAMILIES
-from satfolio_server.tasks.orders import Verdict
+from satfolio_server.tasks.definitions import Verdict
+from satfolio_server.training.generators import FAMILIES
 from tests.support.formulas import clauses_as_sent, parse
 from tests.support.processes import satfolio
 from tests.support.solving import kissat_says

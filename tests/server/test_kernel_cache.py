@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from satfolio_server import kernel_cache, kernels
+from satfolio_server.jit import cache as kernel_cache
+from satfolio_server.jit import kernels
 
 PROGRAM = """
 import sys, tempfile
 from numba.core import event
-from satfolio_server import kernel_cache
-from satfolio_server.kernels import kernel
+from satfolio_server.jit import cache as kernel_cache
+from satfolio_server.jit.kernels import kernel
 
 def refuse(*_, **__):
     raise PermissionError

@@ -5,14 +5,14 @@ import statistics
 from collections import Counter
 
 from satfolio_server.features.catalog import GROUPS
-from satfolio_server.runtime.messages import Workbench
-from satfolio_server.tasks.orders import Measure
+from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.tasks.definitions import Measure
 from tests.support.formulas import dimacs, stored
 
 
 def measured(group, clauses):
-    with stored(dimacs(clauses)) as (file, shape), (bench := Workbench([file], 2**30)).cleanup:
-        return Measure(group, shape).run(bench)
+    with stored(dimacs(clauses)) as (file, shape), (context := TaskContext([file], 2**30)).cleanup:
+        return Measure(group, shape).run(context)
 
 
 def measure(group, clauses):

@@ -12,7 +12,7 @@ from satfolio_models.bundle import encode_bundle
 from satfolio_models.hardness.model import HardnessModels, Scaler
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.selectors.satzilla import SatzillaSelector
-from satfolio_models.situation import Role, Run
+from satfolio_models.state import Role, Run
 from satfolio_server.features.catalog import GROUPS
 
 FAKE_SOLVER = Path(__file__).with_name("fake_solver.py")

@@ -2,9 +2,9 @@
 
 from pysat.solvers import Cadical195
 
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.catalog import EMBEDDED
-from satfolio_server.tasks.orders import Solve, Verdict
+from satfolio_server.tasks.definitions import Solve, Verdict
 from tests.support.formulas import dimacs, satisfies, stored, units
 
 SOLVERS = {solver.name: solver for solver in EMBEDDED}
@@ -34,8 +34,11 @@ def assert_is_core(clauses, assumptions, core):
 
 def answer_of(solver, clauses, assumptions=(), core=False):
     """An assignment is checked here once more, by the plain reference."""
-    with stored(dimacs(clauses), assumptions=assumptions) as (file, shape), (bench := Workbench([file], 2**30)).cleanup:
-        answer = Solve(solver, shape, core).run(bench)
+    with (
+        stored(dimacs(clauses), assumptions=assumptions) as (file, shape),
+        (context := TaskContext([file], 2**30)).cleanup,
+    ):
+        answer = Solve(solver, shape, core).run(context)
     if answer.verdict is Verdict.SAT:
         assert_satisfied([*clauses, *units(assumptions)], answer.bitmap)
     return answer

@@ -8,7 +8,7 @@ from typing import Any
 
 from satfolio_models.plans import Planned, unfold
 from satfolio_models.portfolio import Portfolio
-from satfolio_models.situation import Compute, Role, Situation
+from satfolio_models.state import Compute, Role, SearchState
 from satfolio_models.tables.scenario import Scenario, StepStatus
 
 
@@ -38,9 +38,9 @@ class Replay:
             values = scenario.values[row, features] if scenario.gives_values[row, column] else None
             return float(scenario.step_cost[row, column]), values
 
-        situation = Situation({s.name: s.complete for s in scenario.solvers}, scenario.cutoff, scenario.resumes)
+        state = SearchState({s.name: s.complete for s in scenario.solvers}, scenario.cutoff, scenario.resumes)
         failures = dict(zip(scenario.solver_names, self._fail_time[row].tolist(), strict=True))
-        return unfold(self._portfolio, situation, look_up, failures if sees_failures else None)
+        return unfold(self._portfolio, state, look_up, failures if sees_failures else None)
 
     def decisions(self, row: int) -> list[dict[str, Any]]:
         """The whole plan, which owes nothing to the instance's runs. A solver's seconds count from its start."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from satfolio_models.situation import Run
+from satfolio_models.state import Run
 
 NAMES = {"portfolio": "Portfolio", "single_best": "Single best solver", "oracle": "Oracle"}
 

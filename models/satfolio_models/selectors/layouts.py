@@ -8,9 +8,9 @@ import numpy as np
 from satfolio_models.basics import Array
 from satfolio_models.errors import DataError
 from satfolio_models.portfolio import Portfolio
-from satfolio_models.selectors.likeness import Likeness
 from satfolio_models.selectors.neighbours import NeighbourSelector
 from satfolio_models.selectors.satzilla import SatzillaSelector
+from satfolio_models.selectors.similarity import InstanceSimilarity
 
 _LARGE = 1e12
 """Products of a few such numbers stay finite."""
@@ -34,8 +34,8 @@ def check_selector(portfolio: Portfolio) -> None:
     features = sum(len(step.features) for step in portfolio.steps)
     if isinstance(selector, NeighbourSelector):
         _check_arrays(selector.arrays(), _neighbour_layouts(selector, solvers, features))
-        _check_ranks(selector.likeness)
-        _check_forest(selector.likeness)
+        _check_ranks(selector.similarity)
+        _check_forest(selector.similarity)
     elif isinstance(selector, SatzillaSelector):
         _check_arrays(selector.arrays(), _satzilla_layouts(selector, solvers, features))
 
@@ -45,10 +45,10 @@ def _indices(*shape: int, below: int) -> _Layout:
 
 
 def _neighbour_layouts(selector: NeighbourSelector, solvers: int, features: int) -> dict[str, _Layout]:
-    likeness, stand_ins = selector.likeness, selector.stand_ins.shape[-1]
-    formulas, trees, nodes = len(likeness.ranks), len(likeness.roots), len(likeness.split_feature)
+    similarity, stand_ins = selector.similarity, selector.stand_ins.shape[-1]
+    formulas, trees, nodes = len(similarity.ranks), len(similarity.roots), len(similarity.split_feature)
     return {
-        "quantiles": _Layout((len(likeness.quantiles), features), -math.inf, math.inf, has_gaps=True),
+        "quantiles": _Layout((len(similarity.quantiles), features), -math.inf, math.inf, has_gaps=True),
         "ranks": _Layout((formulas, features), -0.5, 1),
         "relevance": _Layout((features,), -1e-9, 1 + 1e-9),
         "roots": _indices(trees, below=nodes),
@@ -92,22 +92,22 @@ def _check_arrays(arrays: dict[str, Array], layouts: dict[str, _Layout]) -> None
             raise DataError(f"its array {name!r} holds NaN, or a value out of range")
 
 
-def _check_ranks(likeness: Likeness) -> None:
+def _check_ranks(similarity: InstanceSimilarity) -> None:
     """Off the grid, a squared distance could be rounded to below zero."""
-    on_grid = likeness.ranks * (2 * len(likeness.quantiles))
-    if _FINEST_GRID % len(likeness.quantiles) or (on_grid != on_grid.round()).any():
+    on_grid = similarity.ranks * (2 * len(similarity.quantiles))
+    if _FINEST_GRID % len(similarity.quantiles) or (on_grid != on_grid.round()).any():
         raise DataError("its ranks do not lie on a binary grid")
 
 
-def _check_forest(likeness: Likeness) -> None:
-    children, sizes = likeness.children.reshape(-1, 2), np.diff(likeness.member_starts)
+def _check_forest(similarity: InstanceSimilarity) -> None:
+    children, sizes = similarity.children.reshape(-1, 2), np.diff(similarity.member_starts)
     is_leaf = (children[:, 0] == np.arange(len(children))) & (children[:, 0] == children[:, 1])
     if (sizes < is_leaf).any():
         raise DataError("a leaf of its forest has no formulas")
-    parents = np.bincount(np.concatenate([likeness.roots, children.compress(~is_leaf, 0).ravel()]))
+    parents = np.bincount(np.concatenate([similarity.roots, children.compress(~is_leaf, 0).ravel()]))
     if parents.max() > 1:
         raise DataError("its trees have a cycle, or share a node")
-    level = likeness.roots
+    level = similarity.roots
     for _ in range(_DEEPEST_TREE):
         if not len(level := children.take(level[~is_leaf.take(level)], 0).ravel()):
             return

@@ -12,9 +12,9 @@ import numpy as np
 
 from satfolio_models.basics import Array
 from satfolio_models.portfolio import Forecast, Portfolio, Similar
-from satfolio_models.selectors.likeness import Likeness
-from satfolio_models.selectors.schedule import SHARPNESS, Outlook, next_slice
-from satfolio_models.situation import Run, Situation
+from satfolio_models.selectors.schedule import SHARPNESS, SchedulingProblem, next_slice
+from satfolio_models.selectors.similarity import InstanceSimilarity
+from satfolio_models.state import Run, SearchState
 
 _EVERYONE_SHARE = 0.1
 _INCOMPLETE_SHARE = 0.8
@@ -29,7 +29,7 @@ class NeighbourSelector:
     method: ClassVar[str] = "neighbours"
     needs_all_steps: ClassVar[bool] = False
 
-    likeness: Likeness
+    similarity: InstanceSimilarity
     cutoff: Array
     times: Array
     """By solver and case, in cutoffs; infinite if unsolved. The cases are the training formulas, and then
@@ -43,19 +43,19 @@ class NeighbourSelector:
     """By formula: 1, 0 or NaN."""
 
     def arrays(self) -> dict[str, Array]:
-        parts = ((part, field.name) for part in (self.likeness, self) for field in fields(part))
+        parts = ((part, field.name) for part in (self.similarity, self) for field in fields(part))
         return {name: getattr(part, name) for part, name in parts if name != "likeness"}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        likeness = Likeness(*(arrays[field.name] for field in fields(Likeness)))
-        return cls(likeness, *(arrays[field.name] for field in fields(cls)[1:]))
+        similarity = InstanceSimilarity(*(arrays[field.name] for field in fields(InstanceSimilarity)))
+        return cls(similarity, *(arrays[field.name] for field in fields(cls)[1:]))
 
     def importances(self) -> Array:
-        return self.likeness.relevance
+        return self.similarity.relevance
 
     def forecast(self, values: Array, horizon: float) -> Forecast:
-        near, strangeness = self.likeness.weigh(values)
+        near, strangeness = self.similarity.weigh(values)
         cutoff, known = float(self.cutoff[0]), near * np.isfinite(self.satisfiable)
         effort = np.float32(min(horizon / cutoff, 1e3) ** SHARPNESS)
         weights = self._case_weights(near, strangeness)
@@ -67,22 +67,21 @@ class NeighbourSelector:
             similar=tuple(Similar(int(row), float(near[row]), cutoff * self.times[:, row]) for row in nearest),
         )
 
-    def propose(self, portfolio: Portfolio, values: Array, situation: Situation) -> Iterator[Run]:
+    def propose(self, portfolio: Portfolio, values: Array, state: SearchState) -> Iterator[Run]:
         names, cutoff = portfolio.solver_names, portfolio.cutoff
-        horizon = min(cutoff, situation.timeout)
-        left = horizon - situation.elapsed
-        alive = np.flatnonzero([situation.can_run(name) for name in names])
+        horizon = min(cutoff, state.timeout)
+        left = horizon - state.elapsed
+        alive = np.flatnonzero([state.can_run(name) for name in names])
         if left < _SHORTEST_PLAN * horizon or not len(alive):
             return
         reached, kept = (
-            np.array([[times.get(n, 0) for n in names] for times in (situation.reached, situation.kept)], np.float32)
-            / cutoff
+            np.array([[times.get(n, 0) for n in names] for times in (state.reached, state.kept)], np.float32) / cutoff
         )
-        incomplete = np.array([not situation.eligible.get(name) for name in names])
+        incomplete = np.array([not state.eligible.get(name) for name in names])
         room = np.where(incomplete, max(0.0, min(left, _INCOMPLETE_SHARE * horizon - cutoff * kept @ incomplete)), left)
-        weights, odds = self._case_weights(*self.likeness.weigh(values)), 1 + reached**SHARPNESS @ self._speeds
-        outlook = Outlook(self._speeds, weights, odds, reached, kept, (room / cutoff).astype(np.float32))
-        if chosen := next_slice(outlook.only(alive), left / cutoff, situation.resumes):
+        weights, odds = self._case_weights(*self.similarity.weigh(values)), 1 + reached**SHARPNESS @ self._speeds
+        problem = SchedulingProblem(self._speeds, weights, odds, reached, kept, (room / cutoff).astype(np.float32))
+        if chosen := next_slice(problem.only(alive), left / cutoff, state.resumes):
             yield Run(names[alive[chosen[0]]], chosen[1] * cutoff)
 
     def _case_weights(self, near: Array, strangeness: float) -> Array:

@@ -10,7 +10,7 @@ from satfolio_models.basics import Array
 from satfolio_models.hardness.model import HardnessModels, Scaler
 from satfolio_models.policy import in_ranked_order
 from satfolio_models.portfolio import Forecast, Portfolio
-from satfolio_models.situation import Role, Run, Situation
+from satfolio_models.state import Role, Run, SearchState
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class SatzillaSelector:
     def importances(self) -> Array:
         return self.models.importances()
 
-    def propose(self, portfolio: Portfolio, values: Array, situation: Situation) -> Iterator[Run]:
+    def propose(self, portfolio: Portfolio, values: Array, state: SearchState) -> Iterator[Run]:
         order = np.argsort(self.log_seconds(values[None])[0], kind="stable")
         ranking = (portfolio.solver_names[solver] for solver in order if self.subset[solver])
-        return in_ranked_order(ranking, min(portfolio.cutoff, situation.timeout), situation, Role.SOLVE)
+        return in_ranked_order(ranking, min(portfolio.cutoff, state.timeout), state, Role.SOLVE)

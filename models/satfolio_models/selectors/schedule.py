@@ -27,7 +27,7 @@ _SWITCH_SHARE = 3e-4
 
 
 @dataclass(frozen=True)
-class Outlook:
+class SchedulingProblem:
     """The solvers that may run, as things stand. All times are in cutoffs."""
 
     speeds: Array
@@ -40,11 +40,11 @@ class Outlook:
     room: Array
     """The most further time that each solver may get."""
 
-    def only(self, solvers: Array) -> "Outlook":
+    def only(self, solvers: Array) -> "SchedulingProblem":
         reached, kept, room = self.reached[solvers], self.kept[solvers], self.room[solvers]
-        return Outlook(self.speeds[solvers], self.weights, self.odds, reached, kept, room)
+        return SchedulingProblem(self.speeds[solvers], self.weights, self.odds, reached, kept, room)
 
-    def doubtful(self) -> "Outlook":
+    def doubtful(self) -> "SchedulingProblem":
         """Only the neighbours that bear most on sharing: those that the first solver may miss, and some solver gets."""
         if len(self.weights) <= _MOST_NEIGHBOURS:
             return self
@@ -64,30 +64,30 @@ class Outlook:
         return np.asarray(np.divide(1, odds, out=odds) @ self.weights).reshape(efforts.shape[:-1])
 
 
-def shortlist(outlook: Outlook) -> Array:
+def shortlist(problem: SchedulingProblem) -> Array:
     """The best solver alone first, then those that add most to it."""
-    alone = outlook.new_efforts(outlook.room[:, None])[:, 0]
-    missed_alone = outlook.missed(alone)
+    alone = problem.new_efforts(problem.room[:, None])[:, 0]
+    missed_alone = problem.missed(alone)
     best = missed_alone.argmin()
-    together = outlook.missed(alone + alone[best]) + missed_alone / 20
+    together = problem.missed(alone + alone[best]) + missed_alone / 20
     together[best] = -1
     return np.argsort(together, kind="stable")[:_MOST_CANDIDATES]
 
 
-def allot(outlook: Outlook, time_left: float) -> Array:
+def allot(problem: SchedulingProblem, time_left: float) -> Array:
     """Give all the time to the first solver, then move shares of it while the chance of an answer rises."""
-    shares = np.zeros(len(outlook.room), np.float32)
+    shares = np.zeros(len(problem.room), np.float32)
     shares[0] = time_left
-    current = outlook.new_efforts(shares[:, None])[:, 0]
-    missed = outlook.missed(current[0])
+    current = problem.new_efforts(shares[:, None])[:, 0]
+    missed = problem.missed(current[0])
     for _ in range(_MOST_MOVES):
         donor = shares.argmax()
         moved = shares[donor] * _MOVED_SHARES
         options = shares[:, None] + moved
         options[donor] = shares[donor] - moved
-        table = outlook.new_efforts(options)
+        table = problem.new_efforts(options)
         others = current[np.arange(len(shares)) != donor].sum(0)
-        missed_after = outlook.missed(table + np.maximum(others - current, 0)[:, None] + table[donor])
+        missed_after = problem.missed(table + np.maximum(others - current, 0)[:, None] + table[donor])
         missed_after[donor] = np.inf
         receiver, option = np.unravel_index(missed_after.argmin(), missed_after.shape)
         if missed_after[receiver, option] > missed * (1 - _SMALLEST_GAIN):
@@ -98,19 +98,19 @@ def allot(outlook: Outlook, time_left: float) -> Array:
     return shares
 
 
-def next_slice(outlook: Outlook, time_left: float, resumes: bool) -> tuple[int, float] | None:
+def next_slice(problem: SchedulingProblem, time_left: float, resumes: bool) -> tuple[int, float] | None:
     """The solver, and the total time to run it to: of all that the allotment allows, the most chance a second."""
-    solvers = shortlist(outlook)
-    outlook = outlook.only(solvers)
-    shares = np.minimum(allot(outlook.doubtful(), time_left), outlook.room)[:, None]
-    glance = np.minimum(_GLANCE_SHARE * time_left - outlook.kept, outlook.room)[:, None]
+    solvers = shortlist(problem)
+    problem = problem.only(solvers)
+    shares = np.minimum(allot(problem.doubtful(), time_left), problem.room)[:, None]
+    glance = np.minimum(_GLANCE_SHARE * time_left - problem.kept, problem.room)[:, None]
     further = np.maximum(shares, glance * resumes) * _SLICE_SHARES
     # A slice that restarts is thrown away if it fails. One that resumes must at least double, or there are too many.
-    allowed = (further == shares) | (resumes & (further >= outlook.kept[:, None]))
-    allowed &= (further > 0) & (outlook.kept[:, None] + further > 1.001 * outlook.reached[:, None])
+    allowed = (further == shares) | (resumes & (further >= problem.kept[:, None]))
+    allowed &= (further > 0) & (problem.kept[:, None] + further > 1.001 * problem.reached[:, None])
     if not allowed.any():
         return None
     rows, further = np.nonzero(allowed)[0], further[allowed]
-    gain = outlook.weights @ (1 / outlook.odds) - outlook.missed(outlook.only(rows).new_efforts(further[:, None]))[:, 0]
+    gain = problem.weights @ (1 / problem.odds) - problem.missed(problem.only(rows).new_efforts(further[:, None]))[:, 0]
     best = (gain / (further + _SWITCH_SHARE)).argmax()
-    return int(solvers[rows[best]]), float(outlook.kept[rows[best]] + further[best])
+    return int(solvers[rows[best]]), float(problem.kept[rows[best]] + further[best])

@@ -8,8 +8,8 @@ from satfolio_models.portfolio import Portfolio
 from satfolio_models.selectors.neighbours import SHORTEST_TIME, NeighbourSelector
 from satfolio_models.tables.scenario import PENALTY, Scenario
 from satfolio_models.training.backups import rank_backups
-from satfolio_models.training.likeness import TREES, fit_likeness
 from satfolio_models.training.presolvers import choose_presolvers
+from satfolio_models.training.similarity import TREES, fit_similarity
 from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, choose_steps, observe, worthwhile_steps
 
 _STAND_IN_TIMES = np.geomspace(1e-3, 1, 10)
@@ -29,12 +29,12 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
         np.maximum(np.where(scenario.solved, scenario.runtime, PENALTY * bounds) / scenario.cutoff, SHORTEST_TIME)
     )
     targets = _targets(log_times)
-    steps = worthwhile_steps(scenario, steps, fit_likeness(observed.values, targets, seed, TREES // 4)[0].relevance)
+    steps = worthwhile_steps(scenario, steps, fit_similarity(observed.values, targets, seed, TREES // 4)[0].relevance)
     observed = observe(scenario, steps, limit, stop_at_failure=False)
     stand_in_times = np.full((len(_STAND_IN_TIMES), len(scenario.solvers)), np.inf)
     stand_in_times[:, backups[0]] = _STAND_IN_TIMES
     selector = NeighbourSelector(
-        likeness=fit_likeness(observed.values, targets, seed)[0],
+        similarity=fit_similarity(observed.values, targets, seed)[0],
         cutoff=np.array([scenario.cutoff]),
         times=np.ascontiguousarray(np.vstack([scenario.solve_time / scenario.cutoff, stand_in_times]).T, np.float32),
         stand_ins=_stand_ins(scenario, backups[0]),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from satfolio_models.situation import Role, Run
+from satfolio_models.state import Role, Run
 from satfolio_models.tables.scenario import Scenario
 from satfolio_models.training.steps import Observed
 

@@ -11,7 +11,7 @@ from satfolio_models.hardness.fitting import LogRuntimes, fit_hardness
 from satfolio_models.hardness.model import Scaler
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.selectors.satzilla import SatzillaSelector
-from satfolio_models.situation import Role, Run
+from satfolio_models.state import Role, Run
 from satfolio_models.tables.scenario import Scenario
 from satfolio_models.training.backups import rank_backups
 from satfolio_models.training.choices import choose_presolvers, choose_subset

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
-from satfolio_server import settings
 from satfolio_server.cli.options import ONE_REQUEST, add_groups, add_json, add_relaxed, checked, command
-from satfolio_server.settings import DECLARATIONS
+from satfolio_server.configuration import settings
+from satfolio_server.configuration.settings import DECLARATIONS
 
 _FORMULA = "DIMACS CNF, plain or compressed; - for standard input"
 _LOCAL_DAEMON = DECLARATIONS["listen"].default
@@ -23,7 +23,7 @@ def build_parser(wanted: str = "") -> ArgumentParser:
 
 
 def _add_others(commands: Any) -> None:
-    from satfolio_server.cli.training_arguments import add_bundle_file_commands, add_training_commands
+    from satfolio_server.cli.training.arguments import add_bundle_file_commands, add_training_commands
 
     command(commands, "serve", "run the daemon", DECLARATIONS)
     explain = command(commands, "explain", "show features, predictions and the plan, without solving", ONE_REQUEST)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from satfolio_server.settings import DECLARATIONS, flag_name, variable_name
+from satfolio_server.configuration.settings import DECLARATIONS, flag_name, variable_name
 
 ONE_REQUEST = [name for name, setting in DECLARATIONS.items() if not setting.daemon_only and name != "workers"]
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from satfolio_models.bundle import Bundle, decode_bundle, read_bundle_file
 from satfolio_models.errors import DataError
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.features.catalog import GROUPS
-from satfolio_server.settings import Settings
 
 SHIPPED_BUNDLE = Path(__file__).parent.parent / "default.bundle"
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.runtime import machine
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.settings import Settings
-from satfolio_server.sizes import MIB, format_size
+from satfolio_server.text.sizes import MIB, format_size
 
 _OWN_PROCESSES = 300 * MIB
 """The daemon, the launcher and idle workers, which the ledger does not count."""

@@ -1,9 +1,9 @@
 """Names how a job's slice ended, for traces and recorded runs alike."""
 
 from satfolio_client.results import End
+from satfolio_server.runtime.execution import Paused
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.job import Paused
-from satfolio_server.tasks.orders import Answer, Measured
+from satfolio_server.tasks.definitions import Answer, Measured
 
 FAILURES = (End.CRASHED, End.OUT_OF_MEMORY, End.WRONG_ASSIGNMENT)
 

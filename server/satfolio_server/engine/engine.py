@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from satfolio_client.results import Explanation, Result
 from satfolio_models.bundle import Bundle
-from satfolio_models.situation import Situation
+from satfolio_models.state import SearchState
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.explanation import explain
 from satfolio_server.engine.members import Members, eligible_solvers, needs_core
 from satfolio_server.engine.replies import result_of
@@ -17,10 +18,9 @@ from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.settings import Settings
-from satfolio_server.sizes import MIB
 from satfolio_server.solvers.catalog import OPENER
-from satfolio_server.tasks.orders import ParsedAnswer
+from satfolio_server.tasks.definitions import ParsedAnswer
+from satfolio_server.text.sizes import MIB
 
 _SECONDS_BETWEEN_REPORTS = 0.2
 
@@ -46,21 +46,21 @@ class Engine:
 
     async def _solve(self, request: Request, trace: Trace) -> Result:
         runtime, bundle, found, shape, proof = self.runtime, self.bundle, None, None, None
-        situation = self._situation(request)
+        state = self._initial_state(request)
         probes_refute = not (request.on_proof or needs_core(request))
         try:
-            with runtime.turn() as turn, Members(runtime, self.settings, request) as members:
-                search = Search(runtime, bundle.portfolio, situation, members, trace, turn, probes_refute)
+            with runtime.lease() as lease, Members(runtime, self.settings, request) as members:
+                search = Search(runtime, bundle.portfolio, state, members, trace, lease, probes_refute)
                 async with deadline(request.timeout):
                     if (found := await search.try_from_text()) and isinstance(found.answer, ParsedAnswer):
                         shape = found.answer.shape
                         trace.split_off_parsing(found.answer.parse_seconds)
                     else:
-                        async with admitted(runtime, self.settings, request, trace, turn) as parsed:
+                        async with admitted(runtime, self.settings, request, trace, lease) as parsed:
                             shape = parsed.shape
                             found = await search.follow(parsed, min(request.cores, runtime.cores.count))
                 proof = members.take_proof(found.by) if found and found.answer.proof_bytes else None
-            timed_out = situation.time_left <= 0
+            timed_out = state.time_left <= 0
         except TimeoutError:
             timed_out = True
         if found and proof:
@@ -71,19 +71,21 @@ class Engine:
 
     async def explain(self, request: Request) -> Explanation:
         runtime, bundle = self.runtime, self.bundle
-        situation = self._situation(request)
+        state = self._initial_state(request)
         try:
-            with runtime.turn() as turn:
+            with runtime.lease() as lease:
                 async with (
                     deadline(request.timeout),
-                    admitted(runtime, self.settings, request, Trace(), turn) as parsed,
+                    admitted(runtime, self.settings, request, Trace(), lease) as parsed,
                 ):
-                    return await explain(runtime, bundle, parsed, situation, request.warnings, turn)
+                    return await explain(runtime, bundle, parsed, state, request.warnings, lease)
         except TimeoutError:
             raise LimitError(f"the timeout of {request.timeout:g} s ended before the features were known") from None
 
-    def _situation(self, request: Request) -> Situation:
-        return Situation(eligible_solvers(request, self.settings), request.timeout, only=request.solver, opener=OPENER)
+    def _initial_state(self, request: Request) -> SearchState:
+        return SearchState(
+            eligible_solvers(request, self.settings), request.timeout, only=request.solver, opener=OPENER
+        )
 
 
 async def _send_proof(request: Request, proof: HeldFile, size: int) -> None:

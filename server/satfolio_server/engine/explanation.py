@@ -8,11 +8,11 @@ from satfolio_client.results import Explanation, Neighbour, PlannedStep, Predict
 from satfolio_models.bundle import Bundle
 from satfolio_models.plans import Planned, unfold
 from satfolio_models.portfolio import Similar
-from satfolio_models.situation import Compute, Situation
+from satfolio_models.state import Compute, SearchState
 from satfolio_server.engine.parsing import Parsed
 from satfolio_server.engine.search import measure
 from satfolio_server.engine.trace import Trace
-from satfolio_server.runtime.cores import Turn
+from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.runtime import Runtime
 
 _CUTOFFS_SHOWN = 4
@@ -20,18 +20,18 @@ _CUTOFFS_SHOWN = 4
 
 
 async def explain(
-    runtime: Runtime, bundle: Bundle, parsed: Parsed, situation: Situation, warnings: tuple[str, ...], turn: Turn
+    runtime: Runtime, bundle: Bundle, parsed: Parsed, state: SearchState, warnings: tuple[str, ...], lease: CoreLease
 ) -> Explanation:
     portfolio, trace = bundle.portfolio, Trace()
     steps: dict[str, tuple[float, Sequence[float] | None]] = {}
     for step in portfolio.steps:
         seconds = portfolio.feature_seconds - sum(cost for cost, _ in steps.values())
-        measured = await measure(runtime, parsed, step.name, seconds, trace, turn) if seconds > 0 else None
+        measured = await measure(runtime, parsed, step.name, seconds, trace, lease) if seconds > 0 else None
         steps[step.name] = (trace.steps[-1].seconds, measured.values if measured else None)
-    situation.load_seconds = parsed.load_seconds
-    if math.isinf(situation.timeout):
-        situation = replace(situation, timeout=_CUTOFFS_SHOWN * portfolio.cutoff)
-    plan = tuple(map(_planned_step, unfold(portfolio, situation, steps.__getitem__)))
+    state.load_seconds = parsed.load_seconds
+    if math.isinf(state.timeout):
+        state = replace(state, timeout=_CUTOFFS_SHOWN * portfolio.cutoff)
+    plan = tuple(map(_planned_step, unfold(portfolio, state, steps.__getitem__)))
     features = {
         name: value
         for step in portfolio.steps
@@ -41,7 +41,7 @@ async def explain(
     values = portfolio.feature_vector({name: found for name, (_, found) in steps.items()})
     if values is None:
         return explanation
-    forecast = portfolio.selector.forecast(values, situation.timeout)
+    forecast = portfolio.selector.forecast(values, state.timeout)
     chances = [None] * len(portfolio.solvers) if forecast.chances is None else forecast.chances.tolist()
     predictions = map(Prediction, portfolio.solver_names, forecast.seconds.tolist(), chances)
     return replace(

@@ -3,17 +3,17 @@
 import contextlib
 from typing import Self
 
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.parsing import Parsed, limits_of
 from satfolio_server.engine.request import Request
 from satfolio_server.errors import InputError
 from satfolio_server.formula.shape import Encoding
+from satfolio_server.runtime.execution import Execution
 from satfolio_server.runtime.held_file import HeldFile
-from satfolio_server.runtime.job import Job
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.settings import Settings
-from satfolio_server.sizes import KIB
 from satfolio_server.solvers.catalog import Embedded, Solver, solver_named
-from satfolio_server.tasks.orders import Answer, ParseAndSolve, Prove, Solve
+from satfolio_server.tasks.definitions import Answer, ParseAndSolve, Prove, Solve
+from satfolio_server.text.sizes import KIB
 
 _PROOF_SHARE = 4
 """A solver, its raw proof and the proof's text share one memory limit."""
@@ -48,28 +48,28 @@ class Members:
     """A solver's job is made when it first runs, and paused between its slices."""
 
     def __init__(self, runtime: Runtime, settings: Settings, request: Request) -> None:
-        self.jobs: dict[str, Job[Answer]] = {}
+        self.executions: dict[str, Execution[Answer]] = {}
         self._runtime = runtime
         self._settings = settings
         self._request = request
         self._proofs: dict[str, HeldFile] = {}
         self._scratch = contextlib.ExitStack()
 
-    def job_of(self, name: str, parsed: Parsed) -> Job[Answer]:
-        if name in self.jobs:
-            return self.jobs[name]
+    def execution_of(self, name: str, parsed: Parsed) -> Execution[Answer]:
+        if name in self.executions:
+            return self.executions[name]
         runtime, solver, core = self._runtime, self._settings.solvers[name], needs_core(self._request)
         if self._request.on_proof:
             room = min(runtime.ledger.worker_limit // _PROOF_SHARE, runtime.ledger.file_room - parsed.file.size)
             task = Prove(solver, parsed.shape, min(self._settings.max_proof, room), core)
             self._proofs[name] = runtime.file()
             outputs = [self._scratch.enter_context(runtime.file()).descriptor, self._proofs[name].descriptor]
-            self.jobs[name] = runtime.job(task, parsed.file.descriptor, outputs=outputs)
+            self.executions[name] = runtime.execution(task, parsed.file.descriptor, outputs=outputs)
         else:
-            self.jobs[name] = runtime.job(Solve(solver, parsed.shape, core), parsed.file.descriptor)
-        return self.jobs[name]
+            self.executions[name] = runtime.execution(Solve(solver, parsed.shape, core), parsed.file.descriptor)
+        return self.executions[name]
 
-    def job_from_text(self, name: str) -> Job[Answer] | None:
+    def execution_from_text(self, name: str) -> Execution[Answer] | None:
         """The solver's job, parsing for itself, if the request is small and plain enough for that to pay."""
         request, solver = self._request, self._settings.solvers[name]
         text, is_dimacs = request.formula, request.source.encoding is Encoding.DIMACS
@@ -80,8 +80,10 @@ class Members:
         ):
             return None
         limits = limits_of(self._runtime, self._settings)
-        self.jobs[name] = self._runtime.job(ParseAndSolve(text, request.source, limits, solver, needs_core(request)))
-        return self.jobs[name]
+        self.executions[name] = self._runtime.execution(
+            ParseAndSolve(text, request.source, limits, solver, needs_core(request))
+        )
+        return self.executions[name]
 
     def take_proof(self, name: str) -> HeldFile:
         """The caller closes it."""
@@ -91,8 +93,8 @@ class Members:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for job in self.jobs.values():
-            job.close()
+        for execution in self.executions.values():
+            execution.close()
         for proof in self._proofs.values():
             proof.close()
         self._scratch.close()

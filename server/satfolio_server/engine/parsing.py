@@ -6,15 +6,15 @@ import os
 from dataclasses import dataclass
 
 from satfolio_client.results import Stage
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError, OverloadError
 from satfolio_server.formula.shape import Limits, Shape, Source
-from satfolio_server.runtime.cores import Turn
+from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.settings import Settings
-from satfolio_server.tasks.orders import Parse
+from satfolio_server.tasks.definitions import Parse
 
 _ATTEMPTS = 3
 _SECONDS_TO_LOAD_A_WORD = 30e-9
@@ -41,17 +41,17 @@ async def parse(
     source: Source,
     stack: contextlib.ExitStack,
     trace: Trace,
-    turn: Turn | None = None,
+    lease: CoreLease | None = None,
 ) -> Parsed:
     """The formula lives until `stack` unwinds."""
     is_pipe = (start := _position(upload)) is None
     task = Parse(source, limits_of(runtime, settings), start or 0)
     for _ in range(1 if is_pipe else _ATTEMPTS):
         target = stack.enter_context(runtime.file())
-        with runtime.job(task, upload, outputs=[target.descriptor]) as job:
+        with runtime.execution(task, upload, outputs=[target.descriptor]) as execution:
             # A second start would read only the rest of a pipe, so that job is never short of memory or paused.
-            job.needs_full_limit = is_pipe
-            outcome = await trace.run(Stage.PARSE, "", job, math.inf, None if is_pipe else turn)
+            execution.needs_full_limit = is_pipe
+            outcome = await trace.run(Stage.PARSE, "", execution, math.inf, None if is_pipe else lease)
         if isinstance(outcome, Shape):
             target.count(outcome.stored_bytes)
             return Parsed(target, outcome)

@@ -4,7 +4,7 @@ from satfolio_client.results import End, Reason, Result, Status
 from satfolio_server.engine.endings import FAILURES
 from satfolio_server.engine.search import Found
 from satfolio_server.engine.trace import Trace
-from satfolio_server.tasks.orders import Verdict
+from satfolio_server.tasks.definitions import Verdict
 
 
 def result_of(

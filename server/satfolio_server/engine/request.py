@@ -7,16 +7,16 @@ from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 
 from satfolio_client.results import Progress, Stage
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.parsing import Parsed, parse
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.shape import Source
-from satfolio_server.runtime.cores import Turn
+from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.settings import Settings
-from satfolio_server.sizes import format_size
+from satfolio_server.text.sizes import format_size
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def check_upload_size(size: int, settings: Settings) -> None:
 
 @contextlib.asynccontextmanager
 async def admitted(
-    runtime: Runtime, settings: Settings, request: Request, trace: Trace, turn: Turn
+    runtime: Runtime, settings: Settings, request: Request, trace: Trace, lease: CoreLease
 ) -> AsyncIterator[Parsed]:
     """Gives the parsed formula, with the turn holding a core."""
     with contextlib.ExitStack() as held:
@@ -54,12 +54,12 @@ async def admitted(
             if isinstance(request.formula, int):
                 upload = request.formula
             else:
-                with contextlib.nullcontext() if turn.is_held else trace.waiting(Stage.UPLOAD):
+                with contextlib.nullcontext() if lease.is_held else trace.waiting(Stage.UPLOAD):
                     upload = await _receive(request.formula, until_parsed.enter_context(runtime.file()), settings)
-            if not turn.is_held:
+            if not lease.is_held:
                 with trace.waiting(Stage.QUEUE):
-                    await turn.take()
-            parsed = await parse(runtime, settings, upload, request.source, held, trace, turn)
+                    await lease.take()
+            parsed = await parse(runtime, settings, upload, request.source, held, trace, lease)
         if request.on_parsed:
             request.on_parsed(parsed)
         yield parsed

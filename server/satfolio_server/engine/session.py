@@ -5,18 +5,18 @@ import os
 from typing import Self
 
 from satfolio_client.results import Result, Stage
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.parsing import limits_of
 from satfolio_server.engine.replies import result_of
 from satfolio_server.engine.request import Request, check_upload_size, deadline
 from satfolio_server.engine.search import Found
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import InputError
-from satfolio_server.runtime.cores import Turn
+from satfolio_server.runtime.cores import CoreLease
+from satfolio_server.runtime.execution import Execution
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.job import Job
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.settings import Settings
-from satfolio_server.tasks.orders import Answer, Query, Verdict
+from satfolio_server.tasks.definitions import Answer, Query, Verdict
 
 _SOLVER = "cadical"
 _WORD = 4
@@ -29,7 +29,7 @@ class Session:
         self._limits = limits_of(runtime, settings)
         self._clauses = runtime.file()
         self._variables = 0
-        self._job: Job[Answer] | None = None
+        self._execution: Execution[Answer] | None = None
 
     def add(self, literals: bytes) -> None:
         check_upload_size(self._clauses.size + len(literals), self._settings)
@@ -41,17 +41,17 @@ class Session:
         source, trace, found, timed_out = request.source, Trace(), None, False
         task = Query(self._clauses.size // _WORD, source.assumptions, self._limits, self._declared(request))
         try:
-            with self._runtime.turn() as turn:
+            with self._runtime.lease() as lease:
                 async with deadline(request.timeout):
-                    outcome = await self._ask(task, trace, turn)
+                    outcome = await self._ask(task, trace, lease)
                     if isinstance(outcome, Failure) and not outcome.out_of_memory:
-                        outcome = await self._ask(task, trace, turn)  # It may have died while it was idle.
+                        outcome = await self._ask(task, trace, lease)  # It may have died while it was idle.
             if isinstance(outcome, Answer) and outcome.verdict in (Verdict.SAT, Verdict.UNSAT):
                 found, self._variables = Found(outcome, _SOLVER), outcome.variables
         except TimeoutError:
             timed_out = True
-        if not found and self._job:
-            self._job.close()
+        if not found and self._execution:
+            self._execution.close()
         return result_of(found, trace, timed_out, self._variables, source.assumptions, request.warnings)
 
     def _declared(self, request: Request) -> int:
@@ -62,15 +62,15 @@ class Session:
         if size % _WORD or (size and any(os.pread(self._clauses.descriptor, _WORD, size - _WORD))):
             raise InputError("before a query, the last clause must end with a 0 of 4 bytes")
 
-    async def _ask(self, task: Query, trace: Trace, turn: Turn) -> object:
-        self._job = self._job or self._runtime.job(task, self._clauses.descriptor, continues=True)
-        self._job.follow_with(task)
-        return await trace.run(Stage.SOLVE, _SOLVER, self._job, math.inf, turn)
+    async def _ask(self, task: Query, trace: Trace, lease: CoreLease) -> object:
+        self._execution = self._execution or self._runtime.execution(task, self._clauses.descriptor, continues=True)
+        self._execution.follow_with(task)
+        return await trace.run(Stage.SOLVE, _SOLVER, self._execution, math.inf, lease)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._job:
-            self._job.close()
+        if self._execution:
+            self._execution.close()
         self._clauses.close()

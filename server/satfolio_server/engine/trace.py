@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from satfolio_client.results import End, Progress, Stage, Step
 from satfolio_server.engine.endings import end_of
-from satfolio_server.runtime.cores import Turn
+from satfolio_server.runtime.cores import CoreLease
+from satfolio_server.runtime.execution import Execution, Paused, Value
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.job import Job, Paused, Value
 
 
 class Trace:
@@ -16,14 +16,14 @@ class Trace:
         self.steps: list[Step] = []
         self._started = time.monotonic()
         self._stage = Stage.UPLOAD
-        self._running: dict[str, Turn | None] = {}
+        self._running: dict[str, CoreLease | None] = {}
 
     @property
     def seconds(self) -> float:
         return time.monotonic() - self._started
 
     def progress(self) -> Progress:
-        names = [name for name, turn in self._running.items() if not turn or turn.is_held]
+        names = [name for name, lease in self._running.items() if not lease or lease.is_held]
         stage = Stage.QUEUE if self._running and not names else self._stage
         return Progress(self.seconds, stage, tuple(filter(None, names)))
 
@@ -48,19 +48,28 @@ class Trace:
             self.steps.append(Step(stage, "", end, time.monotonic() - started))
 
     async def run(
-        self, stage: Stage, name: str, job: Job[Value], until: float, turn: Turn | None
+        self, stage: Stage, name: str, execution: Execution[Value], until: float, lease: CoreLease | None
     ) -> Value | Failure | Paused:
         """Time in which the job made way for other requests becomes one queue step before it."""
-        started, cpu_before, waited_before = time.monotonic(), job.usage.cpu_seconds, turn.waited if turn else 0.0
-        self._stage, self._running[name] = stage, turn
+        started, cpu_before, waited_before = (
+            time.monotonic(),
+            execution.usage.cpu_seconds,
+            lease.waited if lease else 0.0,
+        )
+        self._stage, self._running[name] = stage, lease
         outcome: Value | Failure | Paused = Paused.PAUSED
         try:
-            outcome = await job.run(until, turn)
+            outcome = await execution.run(until, lease)
             return outcome
         finally:
             del self._running[name]
-            if waited := (turn.waited if turn else 0.0) - waited_before:
+            if waited := (lease.waited if lease else 0.0) - waited_before:
                 self.steps.append(Step(Stage.QUEUE, "", End.FINISHED, waited))
-            seconds, cpu_seconds = time.monotonic() - started - waited, max(0.0, job.usage.cpu_seconds - cpu_before)
+            seconds, cpu_seconds = (
+                time.monotonic() - started - waited,
+                max(0.0, execution.usage.cpu_seconds - cpu_before),
+            )
             detail = outcome.detail if isinstance(outcome, Failure) else ""
-            self.steps.append(Step(stage, name, end_of(outcome), seconds, cpu_seconds, job.usage.memory_bytes, detail))
+            self.steps.append(
+                Step(stage, name, end_of(outcome), seconds, cpu_seconds, execution.usage.memory_bytes, detail)
+            )

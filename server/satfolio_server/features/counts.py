@@ -4,7 +4,7 @@ import numpy as np
 
 from satfolio_server.features import spread
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, kernel
+from satfolio_server.jit.kernels import Array, kernel
 
 
 def size(formula: Formula) -> list[float]:

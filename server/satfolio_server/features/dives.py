@@ -9,7 +9,7 @@ from satfolio_server.features.probe import Probe, after_propagation
 from satfolio_server.formula.index import ClauseIndex
 from satfolio_server.formula.propagation import SIZE, WORK, Simplified, Trail, assume, is_free, new_trail, undo
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, draw, kernel, random_below, random_state
+from satfolio_server.jit.kernels import Array, draw, kernel, random_below, random_state
 from satfolio_server.solvers.claim import NoValues
 
 DEPTHS = (1, 4, 16, 64, 256)

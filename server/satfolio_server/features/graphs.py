@@ -9,7 +9,7 @@ import numpy as np
 from satfolio_server.features import spread
 from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with, index_formula
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, draw, helper, kernel, random_state
+from satfolio_server.jit.kernels import Array, draw, helper, kernel, random_state
 
 _WORK = 200_000
 """Literals and occurrences to look at."""

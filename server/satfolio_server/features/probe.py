@@ -7,7 +7,7 @@ from satfolio_server.features.catalog import GROUPS
 from satfolio_server.formula.index import index_formula
 from satfolio_server.formula.propagation import Simplified, simplify
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 from satfolio_server.solvers.claim import NoValues
 
 

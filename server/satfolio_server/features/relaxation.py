@@ -11,7 +11,7 @@ from satfolio_server.features.probe import Probe, after_propagation
 from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with
 from satfolio_server.formula.propagation import Simplified
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, kernel
+from satfolio_server.jit.kernels import Array, kernel
 
 _WORK = 1_000_000
 _FEWEST_STEPS, _MOST_STEPS = 4, 1000

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from satfolio_server.kernels import Array, kernel
+from satfolio_server.jit.kernels import Array, kernel
 
 FRACTION_BINS = 100
 

@@ -6,7 +6,7 @@ from satfolio_server.features.probe import Probe, after_propagation
 from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with
 from satfolio_server.formula.propagation import Simplified
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, kernel, random_below, random_fraction
+from satfolio_server.jit.kernels import Array, kernel, random_below, random_fraction
 from satfolio_server.solvers.claim import NoValues
 from satfolio_server.solvers.walk import Walk, flip, new_walk, restart
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, kernel
+from satfolio_server.jit.kernels import Array, kernel
 
 
 def checked_bitmap(formula: Formula, values: Array) -> bytes | None:

@@ -9,8 +9,8 @@ from satfolio_server.errors import LimitError
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.ranking import Ranking
 from satfolio_server.formula.shape import Limits, Shape
-from satfolio_server.kernels import Array, kernel
-from satfolio_server.sizes import MIB, format_size
+from satfolio_server.jit.kernels import Array, kernel
+from satfolio_server.text.sizes import MIB, format_size
 
 _RENUMBER_BLOCK = MIB // 4
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from satfolio_server.errors import InputError, LimitError
 from satfolio_server.formula.shape import Limits
-from satfolio_server.sizes import KIB, MIB, format_size
+from satfolio_server.text.sizes import KIB, MIB, format_size
 
 if sys.version_info >= (3, 14):
     from compression import zstd

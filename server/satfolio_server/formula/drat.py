@@ -11,7 +11,7 @@ import numpy as np
 
 from satfolio_server.formula.stored import Formula
 from satfolio_server.formula.writer import DELETION, text_blocks
-from satfolio_server.kernels import Array, kernel
+from satfolio_server.jit.kernels import Array, kernel
 
 ADD, DELETE = b"ad"
 BLOCK_BYTES = 1 << 16

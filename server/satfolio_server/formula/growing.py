@@ -9,7 +9,7 @@ from satfolio_server.formula.builder import check_size, check_variable, tally, u
 from satfolio_server.formula.ranking import Ranking
 from satfolio_server.formula.shape import Limits, Shape
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 
 _BLOCK = 1 << 18
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, kernel, view
+from satfolio_server.jit.kernels import Array, kernel, view
 
 
 class ClauseIndex(NamedTuple):

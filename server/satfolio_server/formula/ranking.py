@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from satfolio_server.kernels import Array, helper, kernel
+from satfolio_server.jit.kernels import Array, helper, kernel
 
 
 class Ranking:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from satfolio_server.kernels import Array, helper, kernel
+from satfolio_server.jit.kernels import Array, helper, kernel
 
 # Fields of the state that is carried from block to block.
 IN_COMMENT, LINE_FEEDS, CARRIAGE_RETURNS = range(3)

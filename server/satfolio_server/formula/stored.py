@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from satfolio_server.formula.shape import Shape
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 
 
 @dataclass(frozen=True)

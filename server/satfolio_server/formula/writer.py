@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from satfolio_server.kernels import Array, kernel
+from satfolio_server.jit.kernels import Array, kernel
 
 DELETION = -(2**31)
 """This word, which is no literal, is written as the `d` of DRAT."""

@@ -18,7 +18,7 @@ _TICK = 0.01
 _LONGEST_NEGLECT = 0.1
 
 
-class Turn:
+class CoreLease:
     """One request's claim on one core. A spare one gets only a core that nobody else wants."""
 
     def __init__(self, cores: "Cores", spare: bool = False) -> None:
@@ -71,53 +71,53 @@ class Turn:
 class Cores:
     def __init__(self, count: int) -> None:
         self.count = count
-        self.holders: set[Turn] = set()
-        self.waiting: dict[Turn, float] = {}
+        self.holders: set[CoreLease] = set()
+        self.waiting: dict[CoreLease, float] = {}
         """Each one's level, in order of arrival."""
-        self._grants: dict[Turn, asyncio.Future[None]] = {}
+        self._grants: dict[CoreLease, asyncio.Future[None]] = {}
         self._elder_last_ran = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
-    async def claim(self, turn: Turn) -> None:
+    async def claim(self, lease: CoreLease) -> None:
         now = time.monotonic()
         if len(self.holders) < self.count:
-            self._seat(turn, now)
+            self._seat(lease, now)
             return
-        self.waiting[turn] = turn.level(now)
-        grant = self._grants[turn] = asyncio.get_running_loop().create_future()
+        self.waiting[lease] = lease.level(now)
+        grant = self._grants[lease] = asyncio.get_running_loop().create_future()
         self._make_way(now)
         await grant
 
-    def leave(self, turn: Turn) -> None:
+    def leave(self, lease: CoreLease) -> None:
         now = time.monotonic()
-        if turn in self.holders and 0 < turn.level(now) < math.inf:
+        if lease in self.holders and 0 < lease.level(now) < math.inf:
             self._elder_last_ran = now
-        self.holders.discard(turn)
-        self.waiting.pop(turn, None)
-        self._grants.pop(turn, None)
+        self.holders.discard(lease)
+        self.waiting.pop(lease, None)
+        self._grants.pop(lease, None)
         while self.waiting and len(self.holders) < self.count:
             del self.waiting[chosen := self._next(now)]
             if not (grant := self._grants.pop(chosen)).cancelled():
                 self._seat(chosen, now)
                 grant.set_result(None)
 
-    def _seat(self, turn: Turn, now: float) -> None:
-        self.holders.add(turn)
-        turn.begin(now)
+    def _seat(self, lease: CoreLease, now: float) -> None:
+        self.holders.add(lease)
+        lease.begin(now)
 
-    def _next(self, now: float) -> Turn:
+    def _next(self, now: float) -> CoreLease:
         level = self.waiting.__getitem__
         if now - self._elder_last_ran > _LONGEST_NEGLECT:
             self._elder_last_ran = now
-            if elder := min((turn for turn in self.waiting if 0 < level(turn) < math.inf), key=level, default=None):
+            if elder := min((lease for lease in self.waiting if 0 < level(lease) < math.inf), key=level, default=None):
                 elder.safe_until = now + FIRST_SLICE
                 return elder
         return min(self.waiting, key=level)
 
     def _make_way(self, now: float) -> None:
         """Ask holders to yield to waiters of a lower level, and look again for as long as anyone waits."""
-        if elders := [turn for turn in self.holders if turn.level(now) and now >= turn.safe_until]:
-            elders.sort(key=lambda turn: (turn.must_yield, turn.level(now)), reverse=True)
+        if elders := [lease for lease in self.holders if lease.level(now) and now >= lease.safe_until]:
+            elders.sort(key=lambda lease: (lease.must_yield, lease.level(now)), reverse=True)
             for holder, level in zip(elders, heapq.nsmallest(len(elders), self.waiting.values()), strict=False):
                 if level < holder.level(now):
                     holder.must_yield = True

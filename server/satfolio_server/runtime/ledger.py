@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from satfolio_server.errors import LimitError, OverloadError
-from satfolio_server.sizes import MIB, format_size
+from satfolio_server.text.sizes import MIB, format_size
 
 _SMALLEST_ALLOWANCE = 16 * MIB
 _MOST_PAUSED_A_CORE = 64
@@ -58,18 +58,18 @@ class Ledger:
         room = self._room() - sum(self._preempted.values())
         return room // 2 if 2 * _SMALLEST_ALLOWANCE <= room < self.worker_limit else self.worker_limit
 
-    def run(self, job: Evictable, limit: int) -> None:
-        self.forget(job)
-        self._running[job] = limit
+    def run(self, execution: Evictable, limit: int) -> None:
+        self.forget(execution)
+        self._running[execution] = limit
         self._make_room()
 
-    def pause(self, job: Evictable, size: int, preempted: bool = False) -> None:
-        self.forget(job)
-        (self._preempted if preempted else self._paused)[job] = size
+    def pause(self, execution: Evictable, size: int, preempted: bool = False) -> None:
+        self.forget(execution)
+        (self._preempted if preempted else self._paused)[execution] = size
 
-    def forget(self, job: Evictable) -> None:
-        for jobs in (self._running, self._paused, self._preempted):
-            jobs.pop(job, None)
+    def forget(self, execution: Evictable) -> None:
+        for executions in (self._running, self._paused, self._preempted):
+            executions.pop(execution, None)
 
     def _room(self) -> int:
         return self._total - self.file_bytes - sum(self._running.values())

@@ -18,7 +18,7 @@ _READ_BYTES = 1 << 16
 
 
 @dataclass
-class Workbench:
+class TaskContext:
     """What a task has at hand in its worker."""
 
     files: Sequence[int]
@@ -37,11 +37,11 @@ class Task(Protocol[Value_co]):
     def spawns(self) -> bool:
         """Whether it starts other processes, which must then be paused, counted and killed with it."""
 
-    def run(self, bench: Workbench) -> Value_co | Failure: ...
+    def run(self, context: TaskContext) -> Value_co | Failure: ...
 
 
 @dataclass(frozen=True)
-class Order:
+class RunTask:
     task: Task[Any]
     memory_limit: int
     continues: bool = False

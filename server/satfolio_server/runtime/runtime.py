@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Self
 
-from satfolio_server.runtime.cores import Cores, Turn
+from satfolio_server.runtime.cores import CoreLease, Cores
+from satfolio_server.runtime.execution import Execution, Value
 from satfolio_server.runtime.held_file import HeldFile
-from satfolio_server.runtime.job import Job, Value
 from satfolio_server.runtime.ledger import Ledger
 from satfolio_server.runtime.messages import Task
 from satfolio_server.runtime.pool import Pool
@@ -21,12 +21,14 @@ class Runtime:
         self.ledger = Ledger(memory_total, cores, memory_limit, queue_bytes)
         self._pool = Pool(launcher_module, spares=cores + 1)
 
-    def turn(self, spare: bool = False) -> Turn:
+    def lease(self, spare: bool = False) -> CoreLease:
         """Run jobs with one, unless nothing else uses this runtime's cores."""
-        return Turn(self.cores, spare)
+        return CoreLease(self.cores, spare)
 
-    def job(self, task: Task[Value], *files: int, outputs: Sequence[int] = (), continues: bool = False) -> Job[Value]:
-        return Job(self._pool, self.ledger, task, files, outputs, continues)
+    def execution(
+        self, task: Task[Value], *files: int, outputs: Sequence[int] = (), continues: bool = False
+    ) -> Execution[Value]:
+        return Execution(self._pool, self.ledger, task, files, outputs, continues)
 
     def file(self) -> HeldFile:
         return HeldFile(self.ledger)

@@ -11,8 +11,8 @@ import psutil
 from satfolio_server.errors import UserError
 from satfolio_server.runtime import messages
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.messages import Done, Loaded, Order, Usage, Workbench
-from satfolio_server.sizes import KIB, MIB
+from satfolio_server.runtime.messages import Done, Loaded, RunTask, TaskContext, Usage
+from satfolio_server.text.sizes import KIB, MIB
 
 # A fork costs more than most small solves. A worker that grew by more than this would hoard its heap.
 REUSABLE_GROWTH = 32 * MIB
@@ -24,9 +24,9 @@ def serve(channel: socket.socket) -> None:
     reusable = True
     kept: dict[str, Any] = {}
     while reusable:
-        order, files = messages.receive(channel)
-        limit_memory(idle.data + order.memory_limit)
-        reusable = _carry_out(order, files, channel, idle.rss, kept)
+        request, files = messages.receive(channel)
+        limit_memory(idle.data + request.memory_limit)
+        reusable = _carry_out(request, files, channel, idle.rss, kept)
 
 
 def limit_memory(size: int) -> None:
@@ -35,27 +35,31 @@ def limit_memory(size: int) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (size if hard == resource.RLIM_INFINITY else min(size, hard), hard))
 
 
-def _carry_out(order: Order, files: list[int], channel: socket.socket, idle_memory: int, kept: dict[str, Any]) -> bool:
+def _carry_out(
+    request: RunTask, files: list[int], channel: socket.socket, idle_memory: int, kept: dict[str, Any]
+) -> bool:
     started, cpu_before = time.monotonic(), time.process_time()
-    bench = Workbench(files, order.memory_limit, lambda: messages.send(channel, Loaded(time.monotonic() - started)))
-    bench.kept = kept
+    context = TaskContext(
+        files, request.memory_limit, lambda: messages.send(channel, Loaded(time.monotonic() - started))
+    )
+    context.kept = kept
     try:
-        result = order.task.run(bench)
+        result = request.task.run(context)
     except UserError as error:
         result = error.with_traceback(None)
     except Exception as error:
         result = Failure(isinstance(error, MemoryError), f"{type(error).__name__}: {error}")
     cpu_seconds = time.process_time() - cpu_before
     memory = max(0, KIB * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - idle_memory)
-    if order.task.spawns:
+    if request.task.spawns:
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
         cpu_seconds += children.ru_utime + children.ru_stime
-        memory += bench.children_memory
-    is_wanted = order.continues or memory < REUSABLE_GROWTH
-    reusable = is_wanted and not order.task.spawns and not isinstance(result, Failure)
+        memory += context.children_memory
+    is_wanted = request.continues or memory < REUSABLE_GROWTH
+    reusable = is_wanted and not request.task.spawns and not isinstance(result, Failure)
     messages.send(channel, Done(result, Usage(time.monotonic() - started, cpu_seconds, memory), reusable))
     if reusable:
-        bench.cleanup.close()
+        context.cleanup.close()
         for file in files:
             os.close(file)
     else:

@@ -10,9 +10,9 @@ from typing import Any
 import grpc
 
 from satfolio_client.connection import is_loopback
-from satfolio_server.configuration import read_toml
+from satfolio_server.configuration.loading import read_toml
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import SettingsError, UnknownCallerError
-from satfolio_server.settings import Settings
 
 _SHORTEST_TOKEN = 16
 _CALLER_KEYS = {"token": str, "certificate": str, "rights": list}

@@ -12,10 +12,10 @@ import structlog
 from satfolio_client.results import ServedBundle
 from satfolio_models.errors import DataError
 from satfolio_models.files import replace_file
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.bundles import Checked, check_bundle, load_bundle
 from satfolio_server.errors import StateError, UserError
 from satfolio_server.service.state_folder import naming_disk_errors, private_part
-from satfolio_server.settings import Settings
 
 FORMAT_VERSION = 1
 SHIPPED, FILE, PUSHED = "shipped", "file", "pushed"

@@ -13,9 +13,9 @@ from satfolio_server.engine.engine import Engine
 from satfolio_server.errors import InputError, LimitError, UserError
 from satfolio_server.service.access import Right
 from satfolio_server.service.bundle_history import BundleHistory
-from satfolio_server.service.calls import Context, Front
+from satfolio_server.service.calls import CallGuard, Context
 from satfolio_server.service.transfers import Incoming
-from satfolio_server.sizes import format_size
+from satfolio_server.text.sizes import format_size
 
 _FORGETFUL = "this lasts only until the daemon restarts, since it has no --state-dir"
 
@@ -23,8 +23,8 @@ log = structlog.get_logger()
 
 
 class BundleService:
-    def __init__(self, front: Front, engine: Engine, history: BundleHistory) -> None:
-        self._front = front
+    def __init__(self, guard: CallGuard, engine: Engine, history: BundleHistory) -> None:
+        self._guard = guard
         self._engine = engine
         self._history = history
         self._one_change = asyncio.Lock()
@@ -33,7 +33,7 @@ class BundleService:
 
     async def Push(self, _: object, context: Context) -> pb.BundleHistory:
         incoming, content = Incoming(context, self._engine.settings.stall_timeout), bytearray()
-        async with self._front.call(context, Right.ADMIN) as call, self._one_upload:
+        async with self._guard.call(context, Right.ADMIN) as call, self._one_upload:
             await incoming.options()
             async for part in incoming.parts():
                 content += part
@@ -42,11 +42,11 @@ class BundleService:
             return await asyncio.shield(self._change(lambda: self._history.push(bytes(content)), call.caller.name))
 
     async def Rollback(self, _: object, context: Context) -> pb.BundleHistory:
-        async with self._front.call(context, Right.ADMIN) as call:
+        async with self._guard.call(context, Right.ADMIN) as call:
             return await asyncio.shield(self._change(self._history.roll_back, call.caller.name))
 
     async def List(self, _: object, context: Context) -> pb.BundleHistory:
-        async with self._front.call(context, Right.ADMIN), self._one_change:
+        async with self._guard.call(context, Right.ADMIN), self._one_change:
             return self._described()
 
     async def reload_file(self) -> None:
@@ -56,7 +56,7 @@ class BundleService:
             log.error("the bundle file is refused, and the old bundle serves on", cause=str(error))
 
     async def _change(self, change: Callable[[], None], caller: str) -> pb.BundleHistory:
-        metrics = self._front.metrics
+        metrics = self._guard.metrics
         async with self._one_change:
             try:
                 await asyncio.to_thread(change)
@@ -75,8 +75,8 @@ class BundleService:
         self._engine.bundle = self._history.active.bundle
         for warning in self._history.active.warnings:
             log.warning(warning)
-        if self._front.metrics:
-            self._front.metrics.serving(self._engine.bundle.digest)
+        if self._guard.metrics:
+            self._guard.metrics.serving(self._engine.bundle.digest)
 
     def _described(self, *warnings: str) -> pb.BundleHistory:
         entries = [vars(entry) for entry in self._history.entries]

@@ -54,7 +54,7 @@ def log_defect(error: Exception, request_id: str) -> None:
 
 
 @dataclass(frozen=True)
-class Front:
+class CallGuard:
     access: Access
     admission: Admission
     metrics: Metrics | None

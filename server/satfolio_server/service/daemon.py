@@ -12,6 +12,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from satfolio_client.v1 import satfolio_pb2, satfolio_pb2_grpc
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.capacity import Capacity
 from satfolio_server.engine.engine import Engine
 from satfolio_server.runtime.runtime import Runtime
@@ -20,15 +21,14 @@ from satfolio_server.service.access import Access
 from satfolio_server.service.admission import Admission
 from satfolio_server.service.bundle_history import BundleHistory
 from satfolio_server.service.bundle_service import BundleService
-from satfolio_server.service.calls import Front
+from satfolio_server.service.calls import CallGuard
 from satfolio_server.service.jobs.job_service import JobService
 from satfolio_server.service.jobs.runner import JobRunner
 from satfolio_server.service.jobs.store import JobStore
 from satfolio_server.service.metrics import Metrics
 from satfolio_server.service.sampling import Sampler
 from satfolio_server.service.solver_service import SolverService
-from satfolio_server.settings import Settings
-from satfolio_server.sizes import format_size
+from satfolio_server.text.sizes import format_size
 
 _SERVICES = [service.full_name for service in satfolio_pb2.DESCRIPTOR.services_by_name.values()]
 _SECONDS_FOR_LAST_REPLIES = 0.3
@@ -45,16 +45,16 @@ async def serve(settings: Settings, capacity: Capacity, runtime: Runtime) -> Non
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each waiting request holds one.
     admission = Admission(capacity.cores + settings.max_queue)
-    front = Front(access, admission, Metrics(runtime, admission) if settings.metrics_listen else None)
+    guard = CallGuard(access, admission, Metrics(runtime, admission) if settings.metrics_listen else None)
     async with contextlib.AsyncExitStack() as stack:
         if settings.state_dir:
             stack.enter_context(state_folder.locked(settings.state_dir))
         server, checks = listening.new_server(), health.aio.HealthServicer()
         history = BundleHistory(settings)
         engine = Engine(runtime, settings, history.active.bundle)
-        bundles = BundleService(front, engine, history)
+        bundles = BundleService(guard, engine, history)
         satfolio_pb2_grpc.add_BundlesServicer_to_server(bundles, server)
-        runner = _add_solving(server, front, engine, stack)
+        runner = _add_solving(server, guard, engine, stack)
         reflection.enable_server_reflection([*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
         for service in _SERVICES:
             await checks.set(service, health_pb2.HealthCheckResponse.SERVING)
@@ -65,8 +65,8 @@ async def serve(settings: Settings, capacity: Capacity, runtime: Runtime) -> Non
         addresses = {"address": await _start(server, settings.listen, credentials, checks, stack)}
         if settings.health_listen:
             addresses["health"] = await _start(listening.new_server(), settings.health_listen, None, checks, stack)
-        if front.metrics and settings.metrics_listen:
-            addresses["metrics"] = front.metrics.serve(settings.metrics_listen)
+        if guard.metrics and settings.metrics_listen:
+            addresses["metrics"] = guard.metrics.serve(settings.metrics_listen)
         limit = format_size(capacity.memory_limit)
         async with asyncio.TaskGroup() as background:
             jobs = background.create_task(runner.run()) if runner else None
@@ -81,16 +81,16 @@ async def serve(settings: Settings, capacity: Capacity, runtime: Runtime) -> Non
 
 
 def _add_solving(
-    server: grpc.aio.Server, front: Front, engine: Engine, stack: contextlib.AsyncExitStack
+    server: grpc.aio.Server, guard: CallGuard, engine: Engine, stack: contextlib.AsyncExitStack
 ) -> JobRunner | None:
     settings, sampler, jobs = engine.settings, None, None
     if settings.sample_dir:
         stack.push_async_callback((sampler := Sampler(engine.runtime, settings, settings.sample_dir)).close)
     if settings.state_dir:
         stack.callback((store := JobStore(settings.state_dir, settings)).close)
-        jobs = store, JobRunner(store, engine, front, sampler)
-    satfolio_pb2_grpc.add_SolverServicer_to_server(SolverService(front, engine, sampler), server)
-    satfolio_pb2_grpc.add_JobsServicer_to_server(JobService(front, settings, jobs), server)
+        jobs = store, JobRunner(store, engine, guard, sampler)
+    satfolio_pb2_grpc.add_SolverServicer_to_server(SolverService(guard, engine, sampler), server)
+    satfolio_pb2_grpc.add_JobsServicer_to_server(JobService(guard, settings, jobs), server)
     return jobs[1] if jobs else None
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import grpc
 
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import SettingsError, UserError
-from satfolio_server.settings import Settings
 
 _SERVER_OPTIONS = (
     ("grpc.so_reuseport", 0),  # Otherwise two daemons would share a port in silence.

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterable, Awaitable, Callable
 
 from satfolio_client.results import Progress
 from satfolio_client.v1 import satfolio_pb2 as pb
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.request import Request
 from satfolio_server.errors import InputError
 from satfolio_server.formula.shape import Encoding, Source
 from satfolio_server.service.sampling import Sampler
-from satfolio_server.settings import Settings
 
 _ENCODINGS = {
     pb.ENCODING_UNSPECIFIED: Encoding.DIMACS,

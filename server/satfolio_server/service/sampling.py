@@ -9,11 +9,11 @@ from pathlib import Path
 
 import structlog
 
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.parsing import Parsed
 from satfolio_server.errors import UserError
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.settings import Settings
 from satfolio_server.tasks.export import Export
 
 _PATTERN = "sample-*.cnf.gz"
@@ -66,10 +66,10 @@ class Sampler:
         try:
             with (
                 open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file,
-                runtime.turn() as turn,
-                runtime.job(Export(parsed.shape), parsed.file.descriptor, file.fileno()) as job,
+                runtime.lease() as lease,
+                runtime.execution(Export(parsed.shape), parsed.file.descriptor, file.fileno()) as execution,
             ):
-                if isinstance(outcome := await job.run(math.inf, turn), Failure):
+                if isinstance(outcome := await execution.run(math.inf, lease), Failure):
                     raise OSError(outcome.detail)
             self._make_room(size := partial.stat().st_size)
             self._sizes[partial.rename(path)] = size

@@ -11,7 +11,7 @@ from satfolio_server.engine.request import check_upload_size
 from satfolio_server.engine.session import Session
 from satfolio_server.errors import ClosingError
 from satfolio_server.service.access import Right
-from satfolio_server.service.calls import Call, Context, Front
+from satfolio_server.service.calls import Call, CallGuard, Context
 from satfolio_server.service.options import request_from
 from satfolio_server.service.sampling import Sampler
 from satfolio_server.service.transfers import Incoming, Outgoing
@@ -19,13 +19,13 @@ from satfolio_server.service.transfers import Incoming, Outgoing
 
 @dataclass(frozen=True)
 class SolverService:
-    front: Front
+    guard: CallGuard
     engine: Engine
     sampler: Sampler | None
 
     async def Solve(self, message: pb.SolveRequest, context: Context) -> pb.SolveResponse:
-        settings, admission = self.engine.settings, self.front.admission
-        async with self.front.call(context, Right.SOLVE) as call:
+        settings, admission = self.engine.settings, self.guard.admission
+        async with self.guard.call(context, Right.SOLVE) as call:
             options, formula = message.options, message.formula
             check_upload_size(len(formula), settings)
             # The message and this copy stay for as long as the call does.
@@ -34,9 +34,9 @@ class SolverService:
                 return self._reply(await self.engine.solve(request), call)
 
     async def SolveChunked(self, _: object, context: Context) -> None:
-        settings, admission = self.engine.settings, self.front.admission
+        settings, admission = self.engine.settings, self.guard.admission
         incoming, outgoing = Incoming(context, settings.stall_timeout), Outgoing(context, settings.stall_timeout)
-        async with self.front.call(context, Right.SOLVE) as call:
+        async with self.guard.call(context, Right.SOLVE) as call:
             with admission.work(), admission.place():
                 options, left = await incoming.options(), context.time_remaining()
                 request = request_from(
@@ -45,9 +45,9 @@ class SolverService:
                 await outgoing.result(self._reply(await self.engine.solve(request), call))
 
     async def Explain(self, _: object, context: Context) -> pb.ExplainResponse:
-        settings, admission = self.engine.settings, self.front.admission
+        settings, admission = self.engine.settings, self.guard.admission
         incoming = Incoming(context, settings.stall_timeout)
-        async with self.front.call(context, Right.SOLVE) as call:
+        async with self.guard.call(context, Right.SOLVE) as call:
             with admission.work(), admission.place():
                 request = request_from(await incoming.options(), incoming.parts(), settings, context.time_remaining())
                 explanation = await self.engine.explain(request)
@@ -56,9 +56,9 @@ class SolverService:
             return wire.explanation_message(explanation)
 
     async def Session(self, _: object, context: Context) -> None:
-        settings, admission = self.engine.settings, self.front.admission
+        settings, admission = self.engine.settings, self.guard.admission
         outgoing = Outgoing(context, settings.stall_timeout)
-        async with self.front.call(context, Right.SOLVE) as call:
+        async with self.guard.call(context, Right.SOLVE) as call:
             with admission.place(), Session(self.engine.runtime, settings) as session:
                 while message := await _next_of_session(context, settings.default_timeout):
                     with admission.work():
@@ -69,11 +69,11 @@ class SolverService:
                             await outgoing.result(reply, whole_if_small=True)
 
     async def Describe(self, _: object, context: Context) -> pb.Description:
-        async with self.front.call(context, Right.SOLVE):
+        async with self.guard.call(context, Right.SOLVE):
             return pb.Description(workers=self.engine.runtime.cores.count, bundle=self.engine.bundle.digest)
 
     def _reply(self, result: Result, call: Call, is_query: bool = False) -> pb.SolveResponse:
-        self.front.answered(result, call.id, call.caller.name, is_query)
+        self.guard.answered(result, call.id, call.caller.name, is_query)
         return wire.result_message(result, call.id)
 
 

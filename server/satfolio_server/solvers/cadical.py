@@ -7,8 +7,8 @@ from ctypes import c_bool, c_char_p, c_int, c_int64, c_void_p
 import pysolvers
 
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.jit.kernels import Array
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers import native
 from satfolio_server.solvers.claim import Core, NoValues, Options, Search
 from satfolio_server.solvers.proof_log import ProofLog
@@ -66,6 +66,6 @@ class Cadical:
                 raise ValueError(f"CaDiCaL does not take {name}={value}")
 
 
-def load(formula: Formula, options: Options, bench: Workbench, proof: ProofLog | None = None) -> Search:
-    solver = Cadical(formula, options, bench.cleanup, proof)
+def load(formula: Formula, options: Options, context: TaskContext, proof: ProofLog | None = None) -> Search:
+    solver = Cadical(formula, options, context.cleanup, proof)
     return lambda: solver.search_assuming(formula.assumptions)

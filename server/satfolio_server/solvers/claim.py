@@ -1,10 +1,10 @@
-"""What a solver module offers: `load(formula, options, bench)`, which returns the search to run."""
+"""What a solver module offers: `load(formula, options, context)`, which returns the search to run."""
 
 import enum
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 from satfolio_server.runtime.failure import Failure
 
 

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from satfolio_server.formula import scanner
-from satfolio_server.kernels import Array
-from satfolio_server.sizes import MIB
+from satfolio_server.jit.kernels import Array
+from satfolio_server.text.sizes import MIB
 
 _ANSWER_LINE = re.compile(rb"^([sv])[ \t](.*)$", re.MULTILINE)
 _BYTES_PER_VARIABLE = 32

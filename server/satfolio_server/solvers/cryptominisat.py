@@ -4,13 +4,13 @@ import numpy as np
 import pycryptosat
 
 from satfolio_server.formula.stored import Formula
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.claim import Claim, Core, NoValues, Options, Search
 
 
-def load(formula: Formula, options: Options, bench: Workbench) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     solver = pycryptosat.Solver()
-    bench.cleanup.callback(lambda: solver)  # Keeps it from being freed before the reply.
+    context.cleanup.callback(lambda: solver)  # Keeps it from being freed before the reply.
     if formula.shape.clauses:
         solver.add_clauses(formula.literals)
     if (highest := formula.shape.variables) > solver.nb_vars():

@@ -8,8 +8,8 @@ import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.jit.kernels import Array
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.claim import NoValues, Options, Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.probsat import odds_by_breaks, walk_on
@@ -24,7 +24,7 @@ _FLIPS_A_ROUND = 0.15
 _FEWEST_FLIPS = 1000
 
 
-def load(formula: Formula, options: Options, bench: Workbench) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     if _share_of_short_clauses(formula.literals) > _MOST_SHORT_CLAUSES:
         return lambda: NoValues.GAVE_UP
     return local_search(formula, options, _find_values)

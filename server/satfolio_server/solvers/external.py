@@ -13,34 +13,34 @@ from satfolio_server.formula.stored import Formula
 from satfolio_server.formula.writer import dimacs_blocks
 from satfolio_server.runtime import accounting, linux
 from satfolio_server.runtime.failure import Failure, describe_exit
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.runtime.worker import limit_memory
-from satfolio_server.sizes import KIB
 from satfolio_server.solvers import native
 from satfolio_server.solvers.catalog import FORMULA_PLACEHOLDER, External
 from satfolio_server.solvers.claim import Claim, NoValues, Search
 from satfolio_server.solvers.competition_output import CompetitionOutput
+from satfolio_server.text.sizes import KIB
 
 _WATCH_SECONDS = 0.05
 _READ_BYTES = 64 * KIB
 
 
-def load(formula: Formula, solver: External, bench: Workbench) -> Search:
+def load(formula: Formula, solver: External, context: TaskContext) -> Search:
     file, size = memory_file.create(), 0
     for block in dimacs_blocks(formula.literals, formula.shape.variables):
         memory_file.write_at(file, block, size)
         size += len(block)
-        if size >= bench.memory_limit:
+        if size >= context.memory_limit:
             raise MemoryError("the formula's text is past the memory limit")
     memory_file.seal(file)
     path = f"/proc/{os.getpid()}/fd/{file}"  # Unlike an inherited descriptor, this works behind any wrapper.
     command = [word.replace(FORMULA_PLACEHOLDER, path) for word in solver.command]
     if command == list(solver.command):
         command.append(path)
-    return lambda: _run(command, solver.complete, formula.shape.variables, bench, bench.memory_limit - size)
+    return lambda: _run(command, solver.complete, formula.shape.variables, context, context.memory_limit - size)
 
 
-def _run(command: list[str], complete: bool, variables: int, bench: Workbench, memory_limit: int) -> Claim:
+def _run(command: list[str], complete: bool, variables: int, context: TaskContext, memory_limit: int) -> Claim:
     worker = os.getpid()
 
     def confine() -> None:
@@ -51,7 +51,7 @@ def _run(command: list[str], complete: bool, variables: int, bench: Workbench, m
     pipe = subprocess.PIPE
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, preexec_fn=confine)
     output, last_words = CompetitionOutput(variables), b""
-    for is_error, data in _watch(process, bench, memory_limit):
+    for is_error, data in _watch(process, context, memory_limit):
         if is_error:
             last_words = (last_words + data)[-KIB:]
         else:
@@ -71,7 +71,7 @@ def _run(command: list[str], complete: bool, variables: int, bench: Workbench, m
     return describe_exit(process.returncode, last_words.decode(errors="replace"))
 
 
-def _watch(process: subprocess.Popen[bytes], bench: Workbench, memory_limit: int) -> Iterator[tuple[bool, bytes]]:
+def _watch(process: subprocess.Popen[bytes], context: TaskContext, memory_limit: int) -> Iterator[tuple[bool, bytes]]:
     """The program's output until it ends. A limit binds each process alone, so their sum is watched too."""
     assert process.stdout and process.stderr
     errors = process.stderr.fileno()
@@ -90,7 +90,7 @@ def _watch(process: subprocess.Popen[bytes], bench: Workbench, memory_limit: int
             linux.kill_children()  # What it left behind may hold the pipes open.
         if time.monotonic() >= next_look:
             memory = accounting.own_memory(accounting.family(os.getpid(), with_descendants=True)[1:])
-            bench.children_memory = max(bench.children_memory, memory)
+            context.children_memory = max(context.children_memory, memory)
             if memory > memory_limit:
                 raise MemoryError("its processes together are past the memory limit")
             next_look = time.monotonic() + _WATCH_SECONDS

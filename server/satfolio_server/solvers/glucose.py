@@ -6,8 +6,8 @@ import numpy as np
 import pysolvers
 
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, kernel
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.jit.kernels import Array, kernel
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers import native
 from satfolio_server.solvers.claim import Claim, Core, Options, Search
 from satfolio_server.solvers.proof_log import ProofLog
@@ -18,12 +18,12 @@ _ADD_CLAUSE = "_ZN10Glucose4216Solver10addClause_ERNS_3vecINS_3LitEEE"
 _CERTIFIED_OUTPUT, _CERTIFIED_UNSAT, _VBYTE = 0xC0, 0xD0, 0xD1
 
 
-def load(formula: Formula, options: Options, bench: Workbench, proof: ProofLog | None = None) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext, proof: ProofLog | None = None) -> Search:
     capsule = pysolvers.glucose421_new()
-    bench.cleanup.callback(pysolvers.glucose421_del, capsule)
+    context.cleanup.callback(pysolvers.glucose421_del, capsule)
     solver = native.solver_in(capsule)
     if proof:
-        _log_proof(solver, proof, bench)
+        _log_proof(solver, proof, context)
     _add_variables(native.address(_NEW_VARIABLE), solver, formula.shape.variables + 1)  # python-sat skips 0.
     clause = np.empty(_longest_clause(formula.literals), np.int32)
     # Glucose's vec<Lit>: a pointer, then a size and a capacity. Adding a clause only ever shrinks it.
@@ -39,13 +39,13 @@ def load(formula: Formula, options: Options, bench: Workbench, proof: ProofLog |
     return search
 
 
-def _log_proof(solver: int, proof: ProofLog, bench: Workbench) -> None:
+def _log_proof(solver: int, proof: ProofLog, context: TaskContext) -> None:
     is_certified = c_bool.from_address(solver + _CERTIFIED_UNSAT)
     is_certified.value = c_bool.from_address(solver + _VBYTE).value = True
     c_void_p.from_address(solver + _CERTIFIED_OUTPUT).value = proof.stream
     proof.first_variable = 2  # It writes the unused variable 0 as 1.
     # Otherwise python-sat would release a file object along with the solver, and there is none.
-    bench.cleanup.callback(setattr, is_certified, "value", False)
+    context.cleanup.callback(setattr, is_certified, "value", False)
 
 
 @kernel

@@ -3,7 +3,7 @@
 from ctypes import c_bool, c_char_p, c_int, c_void_p
 
 from satfolio_server.formula.stored import Formula
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers import native
 from satfolio_server.solvers.claim import Claim, Options, Search
 from satfolio_server.solvers.proof_log import ProofLog
@@ -18,9 +18,9 @@ _release_proof = native.function("kissat_release_proof", None, c_void_p)
 _solve = native.function("kissat_solve", c_int, c_void_p)
 
 
-def load(formula: Formula, options: Options, bench: Workbench, proof: ProofLog | None = None) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext, proof: ProofLog | None = None) -> Search:
     solver, variables = _init(), formula.shape.variables
-    bench.cleanup.callback(_release, solver)
+    context.cleanup.callback(_release, solver)
     _set_option(solver, b"quiet", 1)
     for name, value in options.items():
         _set_option(solver, name.encode(), value)
@@ -28,7 +28,7 @@ def load(formula: Formula, options: Options, bench: Workbench, proof: ProofLog |
             raise ValueError(f"Kissat does not take {name}={value}")
     if proof:
         file = (c_void_p * 4)(proof.stream)  # Kissat's `struct file`: the stream, flags, a path and a byte count.
-        bench.cleanup.callback(lambda: file)  # Keeps it from being freed before the solver has done with it.
+        context.cleanup.callback(lambda: file)  # Keeps it from being freed before the solver has done with it.
         _init_proof(solver, file, True)
     _reserve(solver, variables)
     native.add_literals(native.address("kissat_add"), solver, formula.literals)

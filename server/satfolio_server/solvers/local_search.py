@@ -6,7 +6,7 @@ from collections.abc import Callable
 from satfolio_server.formula.index import ClauseIndex, index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
 
 FindValues = Callable[[ClauseIndex, int], Array | None]

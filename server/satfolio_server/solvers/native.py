@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from satfolio_server.kernels import Array, kernel
+from satfolio_server.jit.kernels import Array, kernel
 from satfolio_server.solvers.claim import NoValues
 
 SATISFIABLE, UNSATISFIABLE = 10, 20

@@ -12,8 +12,8 @@ import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, helper, kernel
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.jit.kernels import Array, helper, kernel
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.claim import Options, Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.walk import Walk, new_walk, restart
@@ -41,7 +41,7 @@ def new_raised(walk: Walk) -> Raised:
     return Raised(np.zeros(len(walk.support), np.uint32), np.zeros(1, np.uint32))
 
 
-def load(formula: Formula, options: Options, bench: Workbench) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     return local_search(formula, options, _find_values)
 
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex, clause_of
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, helper, kernel, random_fraction
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.jit.kernels import Array, helper, kernel, random_fraction
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.claim import Options, Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.probsat import odds_by_breaks, walk_on
@@ -37,7 +37,7 @@ class Beliefs(NamedTuple):
     """By its number of true literals, how likely the generator was to keep a clause. Only ratios matter."""
 
 
-def load(formula: Formula, options: Options, bench: Workbench) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     return local_search(formula, options, _find_values)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex, clause_of
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array, helper, kernel, random_below, random_fraction
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.jit.kernels import Array, helper, kernel, random_below, random_fraction
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.claim import Options, Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.walk import Walk, flip, flip_sifting, new_walk, restart
@@ -20,7 +20,7 @@ _MOST_BREAKS = 63
 _SIFT_ABOVE_MEAN_LENGTH = 4.5
 
 
-def load(formula: Formula, options: Options, bench: Workbench) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     return local_search(formula, options, _find_values)
 
 

@@ -10,8 +10,8 @@ import os
 from ctypes import c_char_p, c_int, c_size_t, c_ssize_t, c_void_p
 
 from satfolio_server.formula import memory_file
-from satfolio_server.sizes import KIB
 from satfolio_server.solvers import native
+from satfolio_server.text.sizes import KIB
 
 _BUFFER_BYTES = 256 * KIB
 _FULLY_BUFFERED = 0

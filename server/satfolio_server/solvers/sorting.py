@@ -1,6 +1,6 @@
 """Sorting for kernels, which cannot use numba's own because it allocates."""
 
-from satfolio_server.kernels import Array, helper
+from satfolio_server.jit.kernels import Array, helper
 
 
 @helper

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with
-from satfolio_server.kernels import Array, helper, kernel, random_below, random_state
+from satfolio_server.jit.kernels import Array, helper, kernel, random_below, random_state
 
 
 class Walk(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with
-from satfolio_server.kernels import Array, helper, kernel, random_below, random_fraction
+from satfolio_server.jit.kernels import Array, helper, kernel, random_below, random_fraction
 from satfolio_server.solvers.walk import Walk, add_false, remove_false, share_of, sole_variable, true_literals
 
 NO_VARIABLE = -1

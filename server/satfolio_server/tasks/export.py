@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 
 from satfolio_server.formula.shape import Shape
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,11 @@ class Export:
     shape: Shape
     spawns = False
 
-    def run(self, bench: Workbench) -> None:
+    def run(self, context: TaskContext) -> None:
         from satfolio_server.formula.stored import map_formula
         from satfolio_server.formula.writer import dimacs_blocks
 
-        formula, target = bench.files
+        formula, target = context.files
         os.lseek(target, 0, os.SEEK_SET)  # After an eviction, it starts again.
         with open(target, "wb", closefd=False) as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
             packed.writelines(dimacs_blocks(map_formula(formula, self.shape).literals, self.shape.variables))

@@ -6,19 +6,19 @@ from dataclasses import replace
 
 from satfolio_server.formula.growing import GrowingFormula
 from satfolio_server.formula.stored import Formula
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.cadical import Cadical
-from satfolio_server.tasks.orders import Answer, Query
+from satfolio_server.tasks.definitions import Answer, Query
 from satfolio_server.tasks.work import judge
 
 _OPTIONS = {"factor": 0}
 
 
-def answer(query: Query, bench: Workbench) -> Answer:
-    if __name__ not in bench.kept:
-        bench.kept[__name__] = _WarmSolver()
-    solver: _WarmSolver = bench.kept[__name__]
-    return solver.answer(query, bench)
+def answer(query: Query, context: TaskContext) -> Answer:
+    if __name__ not in context.kept:
+        context.kept[__name__] = _WarmSolver()
+    solver: _WarmSolver = context.kept[__name__]
+    return solver.answer(query, context)
 
 
 class _WarmSolver:
@@ -27,9 +27,9 @@ class _WarmSolver:
         self._cadical: Cadical | None = None
         self._loaded = 0
 
-    def answer(self, query: Query, bench: Workbench) -> Answer:
+    def answer(self, query: Query, context: TaskContext) -> Answer:
         formula = self._formula.catch_up(
-            bench.files[0], query.words, query.assumptions, query.declared_variables, query.limits
+            context.files[0], query.words, query.assumptions, query.declared_variables, query.limits
         )
         given = formula.assuming()
         claim = self._loaded_with(given).search_assuming(given.assumptions)

@@ -12,10 +12,10 @@ from satfolio_server.features.catalog import GROUPS
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.shape import Limits, Shape, Source
 from satfolio_server.runtime import launcher
-from satfolio_server.runtime.messages import Workbench
-from satfolio_server.sizes import GIB, KIB
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.catalog import EMBEDDED
-from satfolio_server.tasks.orders import Measure, Parse, Prove, Query, Solve
+from satfolio_server.tasks.definitions import Measure, Parse, Prove, Query, Solve
+from satfolio_server.text.sizes import GIB, KIB
 
 # Satisfiable, with a unit clause and a gap in its numbers, so that checking, simplifying and renumbering run.
 # A solver whose kernels it does not all reach lists further samples in its module's WARM_UP.
@@ -29,33 +29,33 @@ def warm_up() -> None:
     from satfolio_server.formula.writer import dimacs_blocks
 
     with _saying_when_compiling():
-        with _parsed(_SAMPLE) as (shape, bench):
+        with _parsed(_SAMPLE) as (shape, context):
             for group in GROUPS:
-                Measure(group, shape).run(bench)
-            list(dimacs_blocks(map_formula(bench.files[0], shape).literals, shape.variables))
+                Measure(group, shape).run(context)
+            list(dimacs_blocks(map_formula(context.files[0], shape).literals, shape.variables))
         for solver in EMBEDDED:
             module = importlib.import_module(f"satfolio_server.solvers.{solver.module}")
             for sample in (_SAMPLE, *getattr(module, "WARM_UP", ())):
-                with _parsed(sample) as (shape, bench):
-                    Solve(solver, shape).run(bench)
-        with _parsed(_REFUTABLE) as (shape, bench):
-            Query(shape.length, (1,), _LIMITS).run(bench)
-            bench.files = [*bench.files, _new_file(bench), _new_file(bench)]
-            Prove(next(solver for solver in EMBEDDED if solver.proves), shape, KIB).run(bench)
+                with _parsed(sample) as (shape, context):
+                    Solve(solver, shape).run(context)
+        with _parsed(_REFUTABLE) as (shape, context):
+            Query(shape.length, (1,), _LIMITS).run(context)
+            context.files = [*context.files, _new_file(context), _new_file(context)]
+            Prove(next(solver for solver in EMBEDDED if solver.proves), shape, KIB).run(context)
 
 
 @contextlib.contextmanager
-def _parsed(text: bytes) -> Iterator[tuple[Shape, Workbench]]:
-    with (bench := Workbench([], GIB)).cleanup:
-        upload, target = _new_file(bench), _new_file(bench)
-        bench.files = [target]
+def _parsed(text: bytes) -> Iterator[tuple[Shape, TaskContext]]:
+    with (context := TaskContext([], GIB)).cleanup:
+        upload, target = _new_file(context), _new_file(context)
+        context.files = [target]
         memory_file.write_at(upload, text, 0)
-        yield Parse(Source(), _LIMITS).run(Workbench([upload, target], GIB)), bench
+        yield Parse(Source(), _LIMITS).run(TaskContext([upload, target], GIB)), context
 
 
-def _new_file(bench: Workbench) -> int:
+def _new_file(context: TaskContext) -> int:
     file = memory_file.create()
-    bench.cleanup.callback(os.close, file)
+    context.cleanup.callback(os.close, file)
     return file
 
 

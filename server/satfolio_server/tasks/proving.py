@@ -10,24 +10,24 @@ from satfolio_server.formula.drat import text_proof
 from satfolio_server.formula.shape import Shape
 from satfolio_server.formula.stored import map_formula
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.runtime.worker import limit_memory
 from satfolio_server.solvers.catalog import Solver
 from satfolio_server.solvers.proof_log import ProofLog
 from satfolio_server.tasks import work
-from satfolio_server.tasks.orders import Answer, Verdict
+from satfolio_server.tasks.definitions import Answer, Verdict
 
 
-def prove(solver: Solver, shape: Shape, most_bytes: int, core: bool, bench: Workbench) -> Answer | Failure:
+def prove(solver: Solver, shape: Shape, most_bytes: int, core: bool, context: TaskContext) -> Answer | Failure:
     if not solver.proves:
         raise ValueError(f"{solver.name} gives no proofs")
-    formula, scratch, target = bench.files
+    formula, scratch, target = context.files
     os.ftruncate(scratch, 0)
     os.ftruncate(target, 0)
-    _set_aside(2 * most_bytes, bench)
-    log = ProofLog(scratch, most_bytes, bench.cleanup)
+    _set_aside(2 * most_bytes, context)
+    log = ProofLog(scratch, most_bytes, context.cleanup)
     try:
-        answer = work.solve(solver, shape, core, bench, log)
+        answer = work.solve(solver, shape, core, context, log)
         is_whole = log.finish()
         if isinstance(answer, Failure) or answer.verdict is not Verdict.UNSAT:
             return answer
@@ -38,11 +38,11 @@ def prove(solver: Solver, shape: Shape, most_bytes: int, core: bool, bench: Work
         os.ftruncate(scratch, 0)
 
 
-def _set_aside(size: int, bench: Workbench) -> None:
+def _set_aside(size: int, context: TaskContext) -> None:
     """The data limit does not count memory files."""
     limit, _ = resource.getrlimit(resource.RLIMIT_DATA)
     if limit != resource.RLIM_INFINITY:
-        bench.cleanup.callback(limit_memory, limit)
+        context.cleanup.callback(limit_memory, limit)
         limit_memory(limit - size)
 
 

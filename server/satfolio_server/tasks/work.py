@@ -17,36 +17,36 @@ from satfolio_server.formula.dimacs import read_dimacs
 from satfolio_server.formula.flat import read_literals
 from satfolio_server.formula.shape import Encoding, Limits, Shape, Source
 from satfolio_server.formula.stored import Formula, map_formula
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers import external
 from satfolio_server.solvers.catalog import External, Solver
 from satfolio_server.solvers.claim import Core, NoValues
 from satfolio_server.solvers.proof_log import ProofLog
-from satfolio_server.tasks.orders import Answer, Measured, ParseAndSolve, ParsedAnswer, Verdict
+from satfolio_server.tasks.definitions import Answer, Measured, ParseAndSolve, ParsedAnswer, Verdict
 
 
-def parse(source: Source, limits: Limits, start: int, bench: Workbench) -> Shape:
-    upload, target = bench.files
+def parse(source: Source, limits: Limits, start: int, context: TaskContext) -> Shape:
+    upload, target = context.files
     if memory_file.is_sealed(target):  # An earlier run lacked only its reply, so this one is just for the shape.
         target = memory_file.create()
-        bench.cleanup.callback(os.close, target)
+        context.cleanup.callback(os.close, target)
     os.ftruncate(target, 0)
-    limits = replace(limits, stored_bytes=min(limits.stored_bytes, bench.memory_limit))
+    limits = replace(limits, stored_bytes=min(limits.stored_bytes, context.memory_limit))
     with open(upload, "rb", closefd=False) as stream:
         if stream.seekable():
             stream.seek(start)
         return _read(stream, target, source, limits)
 
 
-def parse_and_solve(task: ParseAndSolve, bench: Workbench) -> Answer | Failure:
-    started, bench.files = time.monotonic(), [target := memory_file.create()]
-    bench.cleanup.callback(os.close, target)
-    bench.report_loaded = lambda: None  # Nobody asks, and it would wake the daemon.
+def parse_and_solve(task: ParseAndSolve, context: TaskContext) -> Answer | Failure:
+    started, context.files = time.monotonic(), [target := memory_file.create()]
+    context.cleanup.callback(os.close, target)
+    context.report_loaded = lambda: None  # Nobody asks, and it would wake the daemon.
     shape = _read(io.BufferedReader(io.BytesIO(task.text)), target, task.source, task.limits)
     seconds = time.monotonic() - started
-    answer = solve(task.solver, shape, task.core, bench)
+    answer = solve(task.solver, shape, task.core, context)
     return answer if isinstance(answer, Failure) else ParsedAnswer(**vars(answer), shape=shape, parse_seconds=seconds)
 
 
@@ -57,29 +57,29 @@ def _read(stream: io.BufferedReader, target: int, source: Source, limits: Limits
 
 
 def solve(
-    solver: Solver, shape: Shape, core: bool, bench: Workbench, proof: ProofLog | None = None
+    solver: Solver, shape: Shape, core: bool, context: TaskContext, proof: ProofLog | None = None
 ) -> Answer | Failure:
-    formula = map_formula(bench.files[0], shape)
+    formula = map_formula(context.files[0], shape)
     # Several solvers mishandle these two, so none is asked.
     if shape.has_empty_clause:
         return Answer(Verdict.UNSAT)
     if not shape.clauses:
         return judge(formula, np.zeros(0, np.bool_))
     if isinstance(solver, External):
-        search = external.load(formula, solver, bench)
+        search = external.load(formula, solver, context)
     else:
         module = importlib.import_module(f"satfolio_server.solvers.{solver.module}")
         given = formula.assuming() if core and solver.gives_cores else formula
         search = (
-            module.load(given, solver.options, bench, proof) if proof else module.load(given, solver.options, bench)
+            module.load(given, solver.options, context, proof) if proof else module.load(given, solver.options, context)
         )
-    bench.report_loaded()
+    context.report_loaded()
     claim = search()
     return claim if isinstance(claim, Failure) else judge(formula, claim)
 
 
-def measure(group: str, shape: Shape, bench: Workbench) -> Measured:
-    formula = map_formula(bench.files[0], shape)
+def measure(group: str, shape: Shape, context: TaskContext) -> Measured:
+    formula = map_formula(context.files[0], shape)
     values = pkgutil.resolve_name(f"satfolio_server.features.{GROUPS[group].function}")(formula)
     probe = values if isinstance(values, Probe) else Probe(values)
     answer = judge(formula, probe.claim)

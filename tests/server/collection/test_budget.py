@@ -9,12 +9,12 @@ import pytest
 
 from benchmarks.daemon import SATFOLIO
 from satfolio_models.bundle import read_bundle
-from satfolio_server.cli.training_arguments import duration
-from satfolio_server.collection.budget import MOST_FORMULAS, sample
-from satfolio_server.collection.records import Records, RunRecord, SolverRecord
-from satfolio_server.collection.standings import SLOWEST_PACE, Standings
+from satfolio_server.cli.training.arguments import duration
 from satfolio_server.engine.bundles import SHIPPED_BUNDLE
 from satfolio_server.solvers.catalog import EMBEDDED
+from satfolio_server.training.collection.budget import MOST_FORMULAS, sample
+from satfolio_server.training.collection.records import Records, RunRecord, SolverRecord
+from satfolio_server.training.collection.solver_scores import SLOWEST_PACE, SolverScores
 from tests.support.formulas import dimacs, hard_formula, uniform_formula
 from tests.support.journals import records
 from tests.support.processes import eventually, satfolio
@@ -61,15 +61,15 @@ def test_paces_follow_who_wins_and_a_slow_solver_can_recover():
     known = Records()
     for solver in EMBEDDED:
         known.remember(SolverRecord(solver.name, "", solver.complete))
-    standings = Standings(known, list(EMBEDDED), 10, read_bundle(SHIPPED_BUNDLE).portfolio)
+    scores = SolverScores(known, list(EMBEDDED), 10, read_bundle(SHIPPED_BUNDLE).portfolio)
 
     def win(winner, formulas):
         for formula in formulas:
-            for name, pace in standings.paces(formula)[0].items():
+            for name, pace in scores.paces(formula)[0].items():
                 end, seconds = ("sat", 1) if name == winner else ("time_up", 3 * pace)
                 known.remember(RunRecord(formula, name, "", end, seconds, seconds, 0, 0, 0, 0, ""))
-            standings.learn(formula)
-        return standings.paces("new")
+            scores.learn(formula)
+        return scores.paces("new")
 
     paces, leader = win("glucose", "abcdefghij")
     assert leader == "glucose" and SLOWEST_PACE <= paces["paws"] < 0.25 and sum(paces.values()) < 4

@@ -12,15 +12,15 @@ import pytest
 from benchmarks.daemon import SATFOLIO
 from satfolio_models.tables.aslib_reader import read_aslib
 from satfolio_models.tables.scenario import RunStatus
-from satfolio_server.collection import sites
-from satfolio_server.collection.caps import EvenCaps
-from satfolio_server.collection.cluster_worker import check_installation
-from satfolio_server.collection.records import Records, SolverRecord
-from satfolio_server.collection.visit import CollectionError, Visit
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import SettingsError
 from satfolio_server.features.catalog import GROUPS
-from satfolio_server.settings import Settings
 from satfolio_server.solvers.catalog import External
+from satfolio_server.training.collection import sites
+from satfolio_server.training.collection.caps import EvenCaps
+from satfolio_server.training.collection.cluster_worker import check_installation
+from satfolio_server.training.collection.pending import CollectionError, PendingRuns
+from satfolio_server.training.collection.records import Records, SolverRecord
 from tests.support.formulas import dimacs, uniform_formula
 from tests.support.journals import records
 from tests.support.processes import all_ended, eventually, fakes_below, satfolio
@@ -107,7 +107,7 @@ def test_neither_a_lost_worker_nor_a_killed_collector_loses_a_run(cluster, tmp_p
 def test_a_worker_with_other_software_is_refused(solver, groups, message):
     (known := Records()).remember(SolverRecord(solver.name, "9", complete=True))
     with pytest.raises(CollectionError, match=message):
-        check_installation(Visit("digest", "name", known, EvenCaps(1), [solver], groups, False), "tcp://worker")
+        check_installation(PendingRuns("digest", "name", known, EvenCaps(1), [solver], groups, False), "tcp://worker")
 
 
 def test_the_missing_extra_is_named(monkeypatch, tmp_path):

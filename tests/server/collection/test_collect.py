@@ -9,8 +9,8 @@ import pytest
 from benchmarks.daemon import SATFOLIO
 from satfolio_models.tables.aslib_reader import read_aslib
 from satfolio_models.tables.scenario import RunStatus
-from satfolio_server.collection.journal import Journal
 from satfolio_server.errors import InputError
+from satfolio_server.training.collection.journal import Journal
 from tests.support.formulas import dimacs, hard_formula, uniform_formula
 from tests.support.journals import records
 from tests.support.portfolios import write_fake_config

@@ -1,17 +1,17 @@
 import asyncio
 
-from satfolio_server.runtime.cores import FIRST_SLICE, Cores, Turn
+from satfolio_server.runtime.cores import FIRST_SLICE, CoreLease, Cores
 
 
-async def has_run(turn, seconds):
-    await turn.take()
+async def has_run(lease, seconds):
+    await lease.take()
     await asyncio.sleep(seconds)
 
 
 def test_the_holder_that_has_run_longest_makes_way():
     async def main():
         cores = Cores(2)
-        older, younger, new = Turn(cores), Turn(cores), Turn(cores)
+        older, younger, new = CoreLease(cores), CoreLease(cores), CoreLease(cores)
         await has_run(older, 20 * FIRST_SLICE)
         await younger.take()
         waiting = asyncio.create_task(new.take())
@@ -27,7 +27,7 @@ def test_the_holder_that_has_run_longest_makes_way():
 def test_a_spare_turn_takes_only_an_idle_core_and_a_cancelled_claim_leaves_nothing():
     async def main():
         cores = Cores(1)
-        holder, spare, hasty = Turn(cores), Turn(cores, spare=True), Turn(cores)
+        holder, spare, hasty = CoreLease(cores), CoreLease(cores, spare=True), CoreLease(cores)
         await has_run(holder, 2 * FIRST_SLICE)
         waiting = asyncio.create_task(spare.take())
         await asyncio.sleep(2 * FIRST_SLICE)
@@ -49,10 +49,10 @@ def test_a_flood_of_new_requests_does_not_stop_an_old_one():
 
         async def flood():
             while True:
-                with Turn(cores) as turn:
-                    await has_run(turn, 0.001)
+                with CoreLease(cores) as lease:
+                    await has_run(lease, 0.001)
 
-        await has_run(old := Turn(cores), 2 * FIRST_SLICE)
+        await has_run(old := CoreLease(cores), 2 * FIRST_SLICE)
         floods = [asyncio.create_task(flood()) for _ in range(4)]
         await asyncio.sleep(0)
         assert old.must_yield

@@ -10,7 +10,7 @@ from satfolio_server.formula.propagation import simplify
 from satfolio_server.solvers import counting
 from satfolio_server.solvers.catalog import Embedded
 from satfolio_server.solvers.counting.constraints import MOST_WEIGHT, AtLeast, refutes
-from satfolio_server.tasks.orders import Verdict
+from satfolio_server.tasks.definitions import Verdict
 from tests.server.solvers import crafted
 from tests.support.formulas import hard_formula, messy_formula, parse
 from tests.support.solving import kissat_says, verdict_of

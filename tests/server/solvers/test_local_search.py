@@ -8,7 +8,7 @@ from satfolio_server.solvers import ddfw, paws, probsat
 from satfolio_server.solvers.catalog import Embedded
 from satfolio_server.solvers.walk import new_walk, restart
 from satfolio_server.solvers.weighted_walk import new_weighting
-from satfolio_server.tasks.orders import Verdict
+from satfolio_server.tasks.definitions import Verdict
 from tests.support.formulas import dimacs, hard_formula, messy_formula, parse, uniform_formula
 from tests.support.solving import SOLVERS, kissat_says, verdict_of
 

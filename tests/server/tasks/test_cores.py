@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from satfolio_server.solvers.catalog import EMBEDDED
-from satfolio_server.tasks.orders import Answer, Verdict
+from satfolio_server.tasks.definitions import Answer, Verdict
 from tests.server.solvers.crafted import pigeonhole
 from tests.support.formulas import messy_assumptions, messy_formula, uniform_formula, units
 from tests.support.solving import SOLVERS, answer_of, assert_is_core, is_satisfiable

@@ -6,8 +6,8 @@ import pytest
 
 from satfolio_server.errors import LimitError
 from satfolio_server.formula import memory_file
-from satfolio_server.runtime.messages import Workbench
-from satfolio_server.tasks.orders import Answer, Query, Verdict
+from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.tasks.definitions import Answer, Query, Verdict
 from tests.support.formulas import LIMITS, flat, holding, uniform_formula, units
 from tests.support.solving import assert_is_core, assert_satisfied, assignment_in, is_satisfiable
 
@@ -22,8 +22,8 @@ class Session:
         self.clauses += clauses
 
     def ask(self, *assumptions, limits=LIMITS, declared=0):
-        with (bench := Workbench([self.file], 2**30, kept=self.kept)).cleanup:
-            return Query(self.words, assumptions, limits, declared).run(bench)
+        with (context := TaskContext([self.file], 2**30, kept=self.kept)).cleanup:
+            return Query(self.words, assumptions, limits, declared).run(context)
 
     def assert_right(self, *assumptions):
         answer, whole = self.ask(*assumptions), self.clauses + units(assumptions)
@@ -122,5 +122,5 @@ def test_a_refused_query_changes_nothing(session, literal):
         session.ask(limits=replace(LIMITS, stored_bytes=16))
     os.pwrite(session.file, flat([[-2], [7, literal]]), 4 * session.words)
     with pytest.raises(LimitError, match="max-variables"):
-        Query(session.words + 5, (), LIMITS).run(Workbench([session.file], 2**30, kept=session.kept))
+        Query(session.words + 5, (), LIMITS).run(TaskContext([session.file], 2**30, kept=session.kept))
     assert session.ask() == Answer(Verdict.SAT, b"\2", variables=2)

@@ -10,8 +10,8 @@ from satfolio_server.errors import InputError, LimitError
 from satfolio_server.formula import compression
 from satfolio_server.formula.shape import Encoding, Source
 from satfolio_server.formula.stored import map_formula
-from satfolio_server.runtime.messages import Workbench
-from satfolio_server.tasks.orders import Parse
+from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.tasks.definitions import Parse
 from tests.support.formulas import LIMITS, clauses_as_sent, contents, dimacs, flat, holding, uniform_formula, units
 
 CLAUSES = [[1, -7], [3, 7]]
@@ -21,8 +21,8 @@ EACH_ENCODING = pytest.mark.parametrize(
 
 
 def run(task, upload, target, memory_limit=2**30):
-    with (bench := Workbench([upload, target], memory_limit)).cleanup:
-        return map_formula(target, task.run(bench))
+    with (context := TaskContext([upload, target], memory_limit)).cleanup:
+        return map_formula(target, task.run(context))
 
 
 def parsed(data, source, **options):

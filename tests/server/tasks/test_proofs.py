@@ -6,9 +6,9 @@ import dratify
 import pytest
 
 from satfolio_server.formula import drat
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.catalog import EMBEDDED
-from satfolio_server.tasks.orders import Answer, Prove, Verdict
+from satfolio_server.tasks.definitions import Answer, Prove, Verdict
 from tests.server.solvers.crafted import pigeonhole
 from tests.support.formulas import (
     contents,
@@ -34,9 +34,9 @@ def prove(solver, clauses, assumptions=(), core=False, most_bytes=2**26, report_
         stored(dimacs(clauses), assumptions=assumptions) as (file, shape),
         holding(b"left by an earlier run") as scratch,
         holding(b"likewise") as target,
-        (bench := Workbench([file, scratch, target], 2**30, report_loaded)).cleanup,
+        (context := TaskContext([file, scratch, target], 2**30, report_loaded)).cleanup,
     ):
-        answer = Prove(solver, shape, most_bytes, core).run(bench)
+        answer = Prove(solver, shape, most_bytes, core).run(context)
         assert (os.fstat(scratch).st_size, os.fstat(target).st_size) == (0, answer.proof_bytes)
         return answer, contents(target).decode()
 

@@ -7,16 +7,16 @@ from satfolio_client import wire
 from satfolio_client.results import JobState
 from satfolio_client.upload import CHUNK_BYTES
 from satfolio_client.v1 import satfolio_pb2 as pb
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.members import eligible_solvers
 from satfolio_server.errors import InputError, LimitError, StateError
 from satfolio_server.service.access import Right
-from satfolio_server.service.calls import Context, Front
+from satfolio_server.service.calls import CallGuard, Context
 from satfolio_server.service.jobs.runner import JobRunner
 from satfolio_server.service.jobs.store import JobStore
 from satfolio_server.service.jobs.table import Outcome
 from satfolio_server.service.options import request_from
 from satfolio_server.service.transfers import Incoming, Outgoing
-from satfolio_server.settings import Settings
 
 _LONGEST_KEY = 200
 _REFUSALS = {kind.__name__: kind for kind in (InputError, LimitError)}
@@ -24,13 +24,13 @@ _REFUSALS = {kind.__name__: kind for kind in (InputError, LimitError)}
 
 @dataclass(frozen=True)
 class JobService:
-    front: Front
+    guard: CallGuard
     settings: Settings
     jobs: tuple[JobStore, JobRunner] | None
 
     async def Submit(self, _: object, context: Context) -> pb.Job:
-        incoming, admission = Incoming(context, self.settings.stall_timeout), self.front.admission
-        async with self.front.call(context, Right.SOLVE) as call:
+        incoming, admission = Incoming(context, self.settings.stall_timeout), self.guard.admission
+        async with self.guard.call(context, Right.SOLVE) as call:
             with admission.work(is_request=False), admission.place():
                 store, options = self._jobs()[0], await incoming.options()
                 if len(options.idempotency_key) > _LONGEST_KEY:
@@ -40,13 +40,13 @@ class JobService:
                 return wire.job_message(await store.submit(call.caller.name, options, incoming.parts()))
 
     async def Get(self, name: pb.JobName, context: Context) -> pb.Job:
-        async with self.front.call(context, Right.SOLVE) as call:
+        async with self.guard.call(context, Right.SOLVE) as call:
             store = self._jobs()[0]
             return wire.job_message(await store.do(store.table.get, name.id, call.caller.name))
 
     async def Wait(self, name: pb.JobName, context: Context) -> None:
         outgoing = Outgoing(context, self.settings.stall_timeout)
-        async with self.front.call(context, Right.SOLVE) as call:
+        async with self.guard.call(context, Right.SOLVE) as call:
             store = self._jobs()[0]
             outcome = await store.wait(name.id, call.caller.name)
             if outcome.state is not JobState.DONE:
@@ -58,7 +58,7 @@ class JobService:
             await outgoing.result(pb.SolveResponse.FromString(outcome.result))
 
     async def Cancel(self, name: pb.JobName, context: Context) -> pb.Job:
-        async with self.front.call(context, Right.SOLVE) as call:
+        async with self.guard.call(context, Right.SOLVE) as call:
             store, runner = self._jobs()
             await store.do(store.table.get, name.id, call.caller.name)
 
@@ -70,7 +70,7 @@ class JobService:
             return wire.job_message(await store.do(store.table.get, name.id, call.caller.name))
 
     async def List(self, _: object, context: Context) -> None:
-        async with self.front.call(context, Right.SOLVE) as call:
+        async with self.guard.call(context, Right.SOLVE) as call:
             store = self._jobs()[0]
             for job in await store.do(store.table.of_owner, call.caller.name) if call.caller.name else ():
                 await context.write(wire.job_message(job))

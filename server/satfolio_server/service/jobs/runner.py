@@ -13,7 +13,7 @@ from satfolio_client.results import JobState, Result
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_server.engine.engine import Engine
 from satfolio_server.errors import ClosingError, LimitError, OverloadError, UserError
-from satfolio_server.service.calls import Front, log_defect, new_request_id
+from satfolio_server.service.calls import CallGuard, log_defect, new_request_id
 from satfolio_server.service.jobs.store import JobStore
 from satfolio_server.service.jobs.table import Outcome
 from satfolio_server.service.options import request_from
@@ -29,10 +29,10 @@ log = structlog.get_logger()
 
 
 class JobRunner:
-    def __init__(self, store: JobStore, engine: Engine, front: Front, sampler: Sampler | None) -> None:
+    def __init__(self, store: JobStore, engine: Engine, guard: CallGuard, sampler: Sampler | None) -> None:
         self._store = store
         self._engine = engine
-        self._front = front
+        self._guard = guard
         self._sampler = sampler
         self._solving: dict[str, asyncio.Task[Outcome]] = {}
 
@@ -63,8 +63,8 @@ class JobRunner:
         with contextlib.suppress(ClosingError):
             while True:
                 store.submitted.clear()
-                with self._front.admission.work(is_request=False):
-                    if metrics := self._front.metrics:
+                with self._guard.admission.work(is_request=False):
+                    if metrics := self._guard.metrics:
                         metrics.unfinished_jobs.set(await _persist(lambda: store.do(store.table.count_unfinished)))
                     if started := await _persist(lambda: store.do(store.table.start_next)):
                         await self._carry_out(*started)
@@ -86,7 +86,7 @@ class JobRunner:
         while True:
             try:
                 result = await self._solve(job_id, options)
-                self._front.answered(result, request_id, owner)
+                self._guard.answered(result, request_id, owner)
                 return Outcome(
                     JobState.DONE,
                     result.status.name,

@@ -15,12 +15,12 @@ from typing import BinaryIO, TypeVar
 from satfolio_client.results import Job, JobState
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_models.files import sync_folder
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.request import check_upload_size
 from satfolio_server.errors import LimitError, OverloadError
 from satfolio_server.service.jobs.table import JobTable, Outcome, Submission
 from satfolio_server.service.state_folder import naming_disk_errors, private_part
-from satfolio_server.settings import Settings
-from satfolio_server.sizes import MIB, format_size
+from satfolio_server.text.sizes import MIB, format_size
 
 Value = TypeVar("Value")
 

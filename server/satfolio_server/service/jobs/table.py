@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from satfolio_client.results import Job, JobState, Status
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import InputError, NotFoundError, OverloadError, UserError
-from satfolio_server.settings import Settings
 
 FORMAT_VERSION = 1
 MOST_ATTEMPTS = 3

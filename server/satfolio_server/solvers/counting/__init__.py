@@ -11,8 +11,8 @@ import numpy as np
 from satfolio_server.formula.index import ClauseIndex, index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.formula.stored import Formula
-from satfolio_server.kernels import Array
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.jit.kernels import Array
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
 from satfolio_server.solvers.counting.conflicts import at_most_ones, literals_in_demand
 from satfolio_server.solvers.counting.constraints import AtLeast, clauses_as_constraints, joined, refutes
@@ -24,7 +24,7 @@ from satfolio_server.solvers.counting.subsets import subset_constraints
 WARM_UP = (b"7 0 1 2 0 3 4 0 5 6 0 -1 -3 0 -1 -5 0 -3 -5 0 -2 -4 0 -2 -6 0 -4 8 0 -8 -6 0",)
 
 
-def load(formula: Formula, options: Options, bench: Workbench) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     def search() -> Claim:
         simplified = simplify(index_formula(formula))
         if simplified is None or any(_overcommitted(simplified.index, found) for found in _recover(simplified.index)):

@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from satfolio_server.kernels import Array, helper, kernel
+from satfolio_server.jit.kernels import Array, helper, kernel
 from satfolio_server.solvers.sorting import sort
 
 MOST_VERTICES = 1 << 14

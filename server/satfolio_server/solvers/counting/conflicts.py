@@ -8,7 +8,7 @@ import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with
 from satfolio_server.formula.propagation import SIZE, WORK, Trail, assume, new_trail, undo
-from satfolio_server.kernels import Array, kernel
+from satfolio_server.jit.kernels import Array, kernel
 from satfolio_server.solvers.counting.cliques import MOST_VERTICES, connect, covering_cliques, new_graph
 from satfolio_server.solvers.counting.constraints import AtLeast
 

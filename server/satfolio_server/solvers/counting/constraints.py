@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 
 MOST_WEIGHT = 1 << 30
 """Keeps sums over fewer than 2**32 literals within 64 bits."""

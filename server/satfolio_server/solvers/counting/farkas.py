@@ -3,7 +3,7 @@
 import highspy
 import numpy as np
 
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 from satfolio_server.solvers.counting.constraints import MOST_WEIGHT, AtLeast
 
 _MOST_LITERALS = 300_000

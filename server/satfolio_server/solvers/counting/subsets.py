@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 from satfolio_server.solvers.counting.constraints import AtLeast
 
 _CLAUSE_LENGTHS = (3, 4, 5)

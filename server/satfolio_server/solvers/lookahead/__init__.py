@@ -10,7 +10,7 @@ guides choices.
 from satfolio_server.formula.index import index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.formula.stored import Formula
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
 from satfolio_server.solvers.lookahead import dense, sparse
 from satfolio_server.solvers.proof_log import ProofLog
@@ -18,7 +18,7 @@ from satfolio_server.solvers.proof_log import ProofLog
 WARM_UP = (b"1 0 -1 2 3 0 -2 -3 0", b"1 2 3 4 0")
 
 
-def load(formula: Formula, options: Options, bench: Workbench, proof: ProofLog | None = None) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext, proof: ProofLog | None = None) -> Search:
     simplified = simplify(index_formula(formula))
 
     def search() -> Claim:

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from satfolio_server.kernels import Array, helper
+from satfolio_server.jit.kernels import Array, helper
 
 WORDS = 4
 BITS = 64 * WORDS

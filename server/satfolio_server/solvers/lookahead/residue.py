@@ -10,7 +10,7 @@ import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex, clause_of
 from satfolio_server.formula.propagation import SIZE, Trail
-from satfolio_server.kernels import Array, helper
+from satfolio_server.jit.kernels import Array, helper
 
 # Fields of `Residue.sizes`.
 OPEN, BINARIES, TERNARIES, LONG = range(4)

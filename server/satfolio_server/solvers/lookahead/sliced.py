@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from satfolio_server.kernels import Array, helper
+from satfolio_server.jit.kernels import Array, helper
 from satfolio_server.solvers.lookahead.blocks import no_bits, read, write
 
 DIGITS = 9

@@ -12,7 +12,7 @@ import numpy as np
 from satfolio_server.formula.index import index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.formula.stored import Formula
-from satfolio_server.runtime.messages import Workbench
+from satfolio_server.runtime.messages import TaskContext
 from satfolio_server.solvers import kissat
 from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
 from satfolio_server.solvers.symmetry.breaking import Breaking, breaking_clauses
@@ -24,7 +24,7 @@ WARM_UP = (b"1 2 3 0 4 5 6 0 7 8 9 0 -1 -4 0 -1 -7 0 -4 -7 0 -2 -5 0 -2 -8 0 -5 
 _MOST_LENGTH = 20_000_000
 
 
-def load(formula: Formula, options: Options, bench: Workbench) -> Search:
+def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     def search() -> Claim:
         if formula.shape.length > _MOST_LENGTH:
             return NoValues.GAVE_UP
@@ -34,7 +34,7 @@ def load(formula: Formula, options: Options, bench: Workbench) -> Search:
         group = find_group(simplified.index)
         if group is None:
             return NoValues.GAVE_UP
-        claim = kissat.load(_extended(formula, breaking_clauses(group)), options, bench)()
+        claim = kissat.load(_extended(formula, breaking_clauses(group)), options, context)()
         return claim[: formula.shape.variables] if isinstance(claim, np.ndarray) else claim
 
     return search

@@ -9,7 +9,7 @@ import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex, clause_of
 from satfolio_server.formula.propagation import SIZE, Trail, assume, is_free, new_trail, undo
-from satfolio_server.kernels import Array, kernel
+from satfolio_server.jit.kernels import Array, kernel
 from satfolio_server.solvers.counting.rivals import rival_groups
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 from satfolio_server.solvers.symmetry.group import Group, Symmetry
 
 _MOST_COMPARED = 50

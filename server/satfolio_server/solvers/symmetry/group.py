@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
-from satfolio_server.kernels import Array
+from satfolio_server.jit.kernels import Array
 from satfolio_server.solvers.symmetry.base import Dive
 from satfolio_server.solvers.symmetry.pairing import guess_images
 from satfolio_server.solvers.symmetry.refinement import (

@@ -6,7 +6,7 @@ on both sides, as in saucy (Darga, Sakallah and Markov, 2008). There is no backt
 
 import numpy as np
 
-from satfolio_server.kernels import Array, helper, kernel
+from satfolio_server.jit.kernels import Array, helper, kernel
 from satfolio_server.solvers.symmetry.refinement import WORK, Partition, Refiner, individualise
 
 _SETTLED, _MISMATCH = -1, -2

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
-from satfolio_server.kernels import Array, helper, kernel
+from satfolio_server.jit.kernels import Array, helper, kernel
 from satfolio_server.solvers.sorting import sort
 
 # Fields of `Refiner.counters`.

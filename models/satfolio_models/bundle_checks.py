@@ -1,0 +1,81 @@
+"""Checks that the policy can follow a portfolio. A digest shows only that a bundle is as its writer left it."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+from satfolio_models.basics import Array
+from satfolio_models.errors import DataError
+from satfolio_models.plans import unfold
+from satfolio_models.portfolio import Portfolio
+from satfolio_models.selectors.layouts import check_selector
+from satfolio_models.selectors.neighbours import NeighbourSelector
+from satfolio_models.state import SearchState
+
+_MOST_PARTS = 1000
+"""Solvers, presolvers, backups or feature steps. The policy looks through them for every action."""
+_SHORTEST_TIME, _LONGEST_TIME = 1e-12, 1e12
+_RUNS_TRIED = 2
+
+
+def check_portfolio(portfolio: Portfolio) -> None:
+    if max(map(len, (portfolio.solvers, portfolio.presolvers, portfolio.backups, portfolio.steps))) > _MOST_PARTS:
+        raise DataError(f"it has more than {_MOST_PARTS} solvers, presolvers, backups or feature groups")
+    for seconds in (portfolio.cutoff, portfolio.feature_seconds, *(run.until for run in portfolio.presolvers)):
+        if not _SHORTEST_TIME <= seconds <= _LONGEST_TIME:
+            raise DataError(f"it gives {seconds} as a time")
+    _check_solvers(portfolio)
+    _check_steps(portfolio)
+    check_selector(portfolio)
+
+
+def rehearse(portfolio: Portfolio, values: Array) -> None:
+    """Drives the policy as far as the selector's first choices. A whole plan would slow down every start."""
+    remaining = iter(values.tolist())
+    found = {step.name: (0.0, list(itertools.islice(remaining, len(step.features)))) for step in portfolio.steps}
+    state = SearchState({solver.name: solver.complete for solver in portfolio.solvers}, portfolio.cutoff)
+    actions = len(portfolio.presolvers) + len(portfolio.steps) + _RUNS_TRIED
+    if not list(itertools.islice(unfold(portfolio, state, found.__getitem__), actions)):
+        raise DataError("its plan is empty")
+
+
+def checked_provenance(trained_on: dict[str, Any], portfolio: Portfolio) -> dict[str, Any]:
+    """It may be empty. A selector that points to training formulas then gets blank names for them."""
+    for key in ("formulas", "digests"):
+        if not isinstance(texts := trained_on.get(key, []), list) or not _are_texts(texts):
+            raise DataError(f"its training {key} are not a list of texts")
+    if not isinstance(portfolio.selector, NeighbourSelector):
+        return trained_on
+    count = len(portfolio.selector.similarity.ranks)
+    if len(names := trained_on.get("formulas") or [""] * count) != count:
+        raise DataError(f"it names {len(names)} training formulas, but its model has {count}")
+    # Replies carry these names, and can hold only valid UTF-8.
+    return trained_on | {"formulas": [name.encode(errors="backslashreplace").decode() for name in names]}
+
+
+def _check_solvers(portfolio: Portfolio) -> None:
+    names = portfolio.solver_names
+    if not _are_texts(names) or len(set(names)) < len(names):
+        raise DataError("its solvers do not each have a name of their own")
+    if not portfolio.backups:
+        raise DataError("it has no backup solver")
+    for name in portfolio.backups:
+        if name not in names:
+            raise DataError(f"its backup {name!r} is not among its solvers")
+    # A presolver needs no model. Where it is unknown, the policy runs a backup in its place.
+    if not _are_texts(run.solver for run in portfolio.presolvers):
+        raise DataError("a presolver has no name")
+
+
+def _check_steps(portfolio: Portfolio) -> None:
+    earlier: set[str] = set()
+    for step in portfolio.steps:
+        if not _are_texts((step.name, *step.features)) or step.name in earlier:
+            raise DataError("its feature groups do not each have a name of their own, and named features")
+        if not earlier.issuperset(step.requires):
+            raise DataError(f"its feature group {step.name!r} requires one that does not come before it")
+        earlier.add(step.name)
+
+
+def _are_texts(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str) for value in values)

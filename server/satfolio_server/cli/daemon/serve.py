@@ -1,0 +1,26 @@
+"""`satfolio serve`."""
+
+import signal
+from argparse import Namespace
+
+import uvloop
+
+from satfolio_server.configuration.settings import Settings
+from satfolio_server.engine.capacity import fit_to_machine
+
+
+def run(arguments: Namespace, settings: Settings) -> int:
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # The bundle file is about to be read anyway.
+    uvloop.run(_serve(settings))
+    return 0
+
+
+async def _serve(settings: Settings) -> None:
+    capacity = fit_to_machine(settings)
+    async with capacity.runtime() as runtime:
+        # Imported only now, while the launcher warms up.
+        from satfolio_server.service.daemon import serve
+        from satfolio_server.service.logs import configure_logs
+
+        configure_logs(settings.log_level)
+        await serve(settings, capacity, runtime)

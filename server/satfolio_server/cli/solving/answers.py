@@ -1,0 +1,61 @@
+"""Prints a result in the SAT Competition's format, or as JSON."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satfolio_server.cli.terminal import print_table, to_json
+from satfolio_server.text.sizes import format_size
+
+if TYPE_CHECKING:
+    from satfolio_client import Result
+
+_OUTCOMES = {"SAT": ("SATISFIABLE", 10), "UNSAT": ("UNSATISFIABLE", 20), "UNKNOWN": ("UNKNOWN", 0)}
+_LITERALS_PER_LINE = 10
+_LITERALS_PER_BLOCK = 100_000
+
+
+def print_answer(result: "Result", as_json: bool) -> int:
+    """Returns the exit code."""
+    (print_json if as_json else _print_competition)(result)
+    return _OUTCOMES[result.status.name][1]
+
+
+def _assignment_blocks(result: "Result") -> Iterator[list[str]]:
+    """In blocks, since a formula may declare a hundred million variables."""
+    for first in range(1, result.variables + 1, _LITERALS_PER_BLOCK):
+        yield list(map(str, result.literals(first, min(first + _LITERALS_PER_BLOCK - 1, result.variables))))
+
+
+def print_json(result: "Result", **first: str) -> None:
+    summary = to_json(first | {name: value for name, value in vars(result).items() if name != "bitmap"}).removesuffix(
+        "}"
+    )
+    if result.status.name != "SAT":
+        print(summary + ', "assignment": null}')
+        return
+    sys.stdout.write(summary + ', "assignment": [')
+    for number, block in enumerate(_assignment_blocks(result)):
+        sys.stdout.write((", " if number else "") + ", ".join(block))
+    print("]}")
+
+
+def _print_competition(result: "Result") -> None:
+    for warning in result.warnings:
+        print(f"c warning: {warning}")
+    print(f"c bundle {result.bundle[:12]}")
+    rows = [
+        (s.stage.name.lower(), s.name, f"{s.seconds:.4f} s", format_size(s.memory_bytes), s.end.name.lower(), s.detail)
+        for s in result.trace
+    ]
+    print_table(rows, prefix="c ")
+    cause = f"no answer ({result.reason.name.lower()})" if result.reason else f"answered by {result.solver}"
+    print(f"c {cause} in {result.seconds:.4f} s")
+    if result.core is not None:
+        print("c core", *result.core, 0)
+    print(f"s {_OUTCOMES[result.status.name][0]}")
+    if result.status.name == "SAT":
+        for block in _assignment_blocks(result):
+            lines = (block[start : start + _LITERALS_PER_LINE] for start in range(0, len(block), _LITERALS_PER_LINE))
+            print("v " + "\nv ".join(map(" ".join, lines)))
+        print("v 0")

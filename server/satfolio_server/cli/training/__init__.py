@@ -1,0 +1,1 @@
+"""The commands that collect runs, and train, evaluate and compare bundles."""

@@ -1,0 +1,1 @@
+"""The settings' declarations, and how they are gathered from flags, variables and a file."""

@@ -1,0 +1,1 @@
+"""Sizes and names as people write and read them."""

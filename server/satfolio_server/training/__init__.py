@@ -1,0 +1,1 @@
+"""The training tool: generates formulas, measures members on them, and makes bundles. The daemon never imports it."""

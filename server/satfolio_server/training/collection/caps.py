@@ -1,0 +1,96 @@
+"""How long a run may take. Adaptive and paced caps spend little on learning how badly a solver loses."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from satfolio_server.solvers.catalog import Solver
+from satfolio_server.training.collection.records import SOLVED, RunRecord
+
+_TIMES_THE_BEST = 2
+_SHORTEST_SHARE = 0.01
+
+_PACED_TIMES_THE_BEST = 3
+_LEADER_TIMES_THE_BEST = 8
+_SHORTEST_PACED_SHARE = 0.002
+_SHORTEST_SECONDS = 0.02
+"""Two ticks of the CPU clock."""
+_FEATURE_SHARE = 0.1
+"""Of the cutoff: twice what a bundle gives all its features."""
+
+
+@dataclass(frozen=True)
+class EvenCaps:
+    """The same for every solver."""
+
+    cutoff: float
+    patience: float | None = None
+    """With adaptive caps, how long each solver tries a formula that none has solved. Else None."""
+
+    def for_features(self) -> float:
+        return self.cutoff
+
+    def slice_end(self, solver: Solver, round_number: int) -> float:
+        """Adaptive runs take turns in doubling slices, so that the best time is known early."""
+        return self.cutoff if self.patience is None else self.cutoff * _SHORTEST_SHARE * 2.0**round_number
+
+    def given(self, runs: Iterable[RunRecord], solver: Solver) -> float:
+        """0 if the run is not worth making, because the solver cannot give the known answer."""
+        if self.patience is None:
+            return self.cutoff
+        best = best_run(runs)
+        if best and is_futile(solver, best):
+            return 0.0
+        cap = max(_TIMES_THE_BEST * best.seconds, self.slice_end(solver, 0)) if best else self.patience
+        return round(min(self.cutoff, cap), 6)
+
+    def is_worth_repeating(self, earlier_cap: float, cap: float) -> bool:
+        return earlier_cap < cap
+
+
+@dataclass(frozen=True)
+class PacedCaps:
+    """Each solver runs at its own pace, from 0 to 1. Even a slow pace finds the formulas that it wins by far."""
+
+    cutoff: float
+    ceiling: float
+    """How long a solver at full pace tries a formula that none has solved."""
+    paces: Mapping[str, float]
+    leader: str
+    """It runs on after it has lost, since any portfolio is measured against it."""
+
+    def for_features(self) -> float:
+        return max(_FEATURE_SHARE * self.cutoff, _SHORTEST_SECONDS)
+
+    def slice_end(self, solver: Solver, round_number: int) -> float:
+        return self._shortest * max(1.0, self.paces[solver.name] * 2.0 ** (round_number + 1))
+
+    def given(self, runs: Iterable[RunRecord], solver: Solver) -> float:
+        best, pace = best_run(runs), self.paces[solver.name]
+        if not best:
+            cap = pace * self.ceiling
+        elif is_futile(solver, best):
+            return 0.0
+        elif solver.name == self.leader:
+            cap = max(self.ceiling, _LEADER_TIMES_THE_BEST * best.seconds)
+        else:
+            cap = pace * _PACED_TIMES_THE_BEST * best.seconds
+        return round(min(self.cutoff, max(cap, self._shortest)), 6)
+
+    def is_worth_repeating(self, earlier_cap: float, cap: float) -> bool:
+        """Paces drift, and a repeated run starts from nothing, in a worker that has to be forked."""
+        return cap >= max(2 * earlier_cap, 4 * self._shortest) or earlier_cap < cap == self.cutoff
+
+    @property
+    def _shortest(self) -> float:
+        return max(_SHORTEST_PACED_SHARE * self.cutoff, _SHORTEST_SECONDS)
+
+
+Caps = EvenCaps | PacedCaps
+
+
+def best_run(runs: Iterable[RunRecord]) -> RunRecord | None:
+    return min((run for run in runs if run.end in SOLVED), key=lambda run: run.seconds, default=None)
+
+
+def is_futile(solver: Solver, best: RunRecord) -> bool:
+    return solver.finds_only not in ("", best.end)

@@ -1,0 +1,82 @@
+"""Which solvers deserve time on a workload: first by what a bundle predicts, and soon by who really wins."""
+
+import math
+
+import numpy as np
+
+from satfolio_models.basics import Array
+from satfolio_models.portfolio import Portfolio
+from satfolio_server.solvers.catalog import Solver
+from satfolio_server.training.collection.caps import best_run, is_futile
+from satfolio_server.training.collection.records import SOLVED, TIME_UP, Records
+
+SLOWEST_PACE = 1 / 32
+_ALL_OTHER_PACES = 3
+"""The most that the paces add up to, beside those of the leader and the best complete solver."""
+_PRIOR_FORMULAS = 2
+_LEAST_PRIOR, _STRANGER_PRIOR = 0.25, 0.7
+_NEGLIGIBLE_SHARE = 0.002
+"""Of the cutoff: times that differ by less are a draw."""
+
+
+class SolverScores:
+    """A solver's merit is its mean speed as a share of the winner's. Hard formulas count more.
+
+    A run that was stopped before the winner's time says little, and counts as a small part of a trial. Otherwise a
+    solver that was slowed down once could never recover.
+    """
+
+    def __init__(self, records: Records, solvers: list[Solver], cutoff: float, adviser: Portfolio) -> None:
+        self._records = records
+        self._solvers = solvers
+        self._cutoff = cutoff
+        self._adviser = adviser
+        self._evidence: dict[str, Array] = {}
+        self._totals = np.zeros((3, len(solvers)))
+        for digest in records.formulas:
+            self.learn(digest)
+
+    def learn(self, digest: str) -> None:
+        if (evidence := self._weigh(digest)) is not None:
+            self._totals += evidence - self._evidence.get(digest, 0)
+            self._evidence[digest] = evidence
+
+    def paces(self, digest: str) -> tuple[dict[str, float], str]:
+        """By solver, for this formula; and the leader."""
+        speeds, trials, weights = self._totals
+        prior_weight = _PRIOR_FORMULAS * (weights[0] / len(self._evidence) if self._evidence else 1)
+        merits = (speeds + prior_weight * self._prior(digest)) / (trials + prior_weight)
+        leader = int(merits.argmax())
+        at_full_pace = [leader, int((merits * [solver.complete for solver in self._solvers]).argmax())]
+        paces = np.square(merits / merits[leader])
+        paces[at_full_pace] = 0
+        paces = np.maximum(paces / max(1, paces.sum() / _ALL_OTHER_PACES), SLOWEST_PACE)
+        paces[at_full_pace] = 1
+        names = [solver.name for solver in self._solvers]
+        return dict(zip(names, paces.tolist(), strict=True)), names[leader]
+
+    def _weigh(self, digest: str) -> Array | None:
+        """Weighted speeds, trials and the weight itself, by solver. None if nobody has solved the formula."""
+        runs, margin = self._records.runs(digest), _NEGLIGIBLE_SHARE * self._cutoff
+        if not (best := best_run(runs.values())):
+            return None
+        evidence = np.zeros((3, len(self._solvers)))
+        for column, solver in enumerate(self._solvers):
+            run = runs.get(solver.name)
+            if run and run.end in SOLVED:
+                evidence[:2, column] = (best.seconds + margin) / (run.seconds + margin), 1
+            elif is_futile(solver, best) or (run and run.end != TIME_UP):
+                evidence[1, column] = 1
+            elif run:
+                evidence[1, column] = min(1, run.cap / (2 * best.seconds + margin)) ** 2
+        evidence[2] = 1
+        return evidence * math.sqrt(max(run.seconds for run in runs.values()) + margin)
+
+    def _prior(self, digest: str) -> Array:
+        adviser, measured = self._adviser, self._records.features[digest]
+        values = adviser.feature_vector({name: record.values or None for name, record in measured.items()})
+        priors = {}
+        if values is not None and (chances := adviser.selector.forecast(values, self._cutoff).chances) is not None:
+            shares = chances / max(chances.max(), 1e-9)
+            priors = dict(zip(adviser.solver_names, _LEAST_PRIOR + (1 - _LEAST_PRIOR) * shares, strict=True))
+        return np.array([priors.get(solver.name, _STRANGER_PRIOR) for solver in self._solvers])

@@ -1,0 +1,69 @@
+import asyncio
+import sys
+
+import psutil
+
+from satfolio_server.engine.capacity import Capacity
+from satfolio_server.runtime.execution import Paused
+from satfolio_server.solvers.catalog import EMBEDDED, External
+from satfolio_server.tasks.definitions import Solve, Verdict
+from satfolio_server.text.sizes import MIB
+from tests.support.formulas import dimacs, hard_formula, stored
+from tests.support.portfolios import FAKE_SOLVER
+from tests.support.processes import all_ended, eventually, fakes_below, settled_fakes, status_of
+
+
+def fake(manner):
+    return External(manner, (sys.executable, "-IS", str(FAKE_SOLVER), manner))
+
+
+def with_runtime(clauses, scenario, total=1000 * MIB):
+    async def main():
+        async with Capacity(1, 200 * MIB, total, ()).runtime() as runtime:
+            await runtime.ready()
+            with stored(dimacs(clauses)) as (file, shape):
+                await scenario(lambda solver: runtime.execution(Solve(solver, shape), file))
+
+    before = set(psutil.Process().children())
+    asyncio.run(main())
+    assert set(psutil.Process().children()) <= before
+
+
+def test_a_paused_solver_continues_where_it_was():
+    async def scenario(new_job):
+        with new_job(fake("slow")) as execution:
+            assert await execution.run(0.3) is Paused.PAUSED
+            first = execution.usage
+            await asyncio.sleep(1)
+            while (outcome := await execution.run(execution.usage.seconds + 0.2)) is Paused.PAUSED:
+                assert execution.usage.seconds < 30, "no single slice is long enough, so it must have restarted"
+            assert outcome.verdict is Verdict.SAT
+            assert first.cpu_seconds < 0.5 < execution.usage.cpu_seconds
+
+    with_runtime([[1]], scenario)
+
+
+def test_pausing_stops_even_what_left_the_process_group():
+    async def scenario(new_job):
+        with new_job(fake("fork_and_hang")) as execution:
+            running = asyncio.create_task(execution.run(60))
+            processes = await asyncio.to_thread(settled_fakes, psutil.Process())
+            running.cancel()
+            await asyncio.wait([running])
+            eventually(lambda: all(status_of(process) == psutil.STATUS_STOPPED for process in processes))
+        await asyncio.to_thread(eventually, lambda: all_ended(processes))
+        assert not fakes_below(psutil.Process(), "fork_and_hang")
+
+    with_runtime([[1]], scenario)
+
+
+def test_an_evicted_solver_starts_again_without_failing():
+    async def scenario(new_job):
+        with new_job(EMBEDDED[0]) as first, new_job(EMBEDDED[1]) as second:
+            await first.run(0.3)
+            assert first.usage.seconds >= 0.29 and first.load_seconds is not None
+            await second.run(0.05)
+            assert first.usage.seconds == 0
+            assert await first.run(0.05) is Paused.PAUSED
+
+    with_runtime(hard_formula(), scenario, total=201 * MIB)
