@@ -15,7 +15,7 @@ from satfolio_server.formula.dimacs import read_dimacs
 from satfolio_server.formula.shape import Limits
 from satfolio_server.formula.stored import Formula, map_formula
 from satfolio_server.formula.writer import dimacs_blocks
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers import ddfw, paws, probsat
 from satfolio_server.solvers.claim import NoValues, Search
 from satfolio_server.text.sizes import GIB

@@ -5,7 +5,7 @@ import statistics
 from collections import Counter
 
 from satfolio_server.features.catalog import GROUPS
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.tasks.definitions import Measure
 from tests.support.formulas import dimacs, stored
 

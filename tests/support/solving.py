@@ -2,7 +2,7 @@
 
 from pysat.solvers import Cadical195
 
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.catalog import EMBEDDED
 from satfolio_server.tasks.definitions import Solve, Verdict
 from tests.support.formulas import dimacs, satisfies, stored, units

@@ -17,8 +17,9 @@ from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.failure import Failure, describe_exit
 from satfolio_server.runtime.handles import Worker
 from satfolio_server.runtime.ledger import Ledger
-from satfolio_server.runtime.messages import Done, Loaded, RunTask, Task, Usage
+from satfolio_server.runtime.messages import Done, Loaded, RunTask, Usage
 from satfolio_server.runtime.pool import Pool
+from satfolio_server.runtime.task import Task
 from satfolio_server.text.sizes import MIB
 
 Value = TypeVar("Value")

@@ -12,9 +12,9 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from satfolio_server.runtime import accounting, messages
+from satfolio_server.runtime import accounting, framing
 from satfolio_server.runtime.launcher import READY_TICKET
-from satfolio_server.runtime.messages import Fork, Retire
+from satfolio_server.runtime.messages import Fork, Reply, Retire
 
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # More would make forking unsafe.
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # Solvers wait less for memory on large formulas.
@@ -27,13 +27,13 @@ class Channel:
         self.listener = listener
         self.is_open = True
         self._socket = connection
-        self._inbox = messages.Inbox(connection)
+        self._inbox = framing.Inbox(connection)
         asyncio.get_running_loop().add_reader(connection.fileno(), self.poll)
 
     def send(self, message: object, files: Sequence[int] = ()) -> None:
         if self.is_open:
             with contextlib.suppress(ConnectionError):  # The listener is about to hear of it.
-                messages.send(self._socket, message, files)
+                framing.send(self._socket, message, files)
 
     def poll(self) -> None:
         try:
@@ -88,7 +88,7 @@ class Launcher:
             self._process.kill()
         self._on_reply(None)
 
-    def _on_reply(self, reply: messages.Reply | None) -> None:
+    def _on_reply(self, reply: Reply | None) -> None:
         if reply is None:
             self._process.wait()
         for ticket in [reply.ticket] if reply else list(self._replies):

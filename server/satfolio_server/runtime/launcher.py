@@ -11,7 +11,7 @@ import signal
 import socket
 from collections.abc import Callable
 
-from satfolio_server.runtime import linux, messages, worker
+from satfolio_server.runtime import framing, linux, worker
 from satfolio_server.runtime.messages import Fork, Reply, Retire
 
 READY_TICKET = 0
@@ -29,7 +29,7 @@ def serve(channel: socket.socket, daemon: int, warm_up: Callable[[], None]) -> N
     linux.outlive_parent()
     linux.adopt_orphans()
     try:
-        messages.send(channel, Reply(READY_TICKET, 0))
+        framing.send(channel, Reply(READY_TICKET, 0))
         _Launcher(channel).run()
     except (EOFError, ConnectionError):
         pass
@@ -54,9 +54,9 @@ class _Launcher:
             if self._child_ended in readable:
                 os.read(self._child_ended, 4096)
             if self._channel.fileno() in readable:
-                request, files = messages.receive(self._channel)
+                request, files = framing.receive(self._channel)
                 if isinstance(request, Fork):
-                    messages.send(self._channel, Reply(request.ticket, self._fork(files)))
+                    framing.send(self._channel, Reply(request.ticket, self._fork(files)))
                 else:
                     linux.signal_group(request.pid, signal.SIGKILL)
                     self._retiring.append(request)
@@ -94,5 +94,5 @@ class _Launcher:
             self._workers.remove(pid)
             if request.spawned:
                 linux.kill_children(spare=self._workers)
-            messages.send(self._channel, Reply(request.ticket, os.waitstatus_to_exitcode(status)))
+            framing.send(self._channel, Reply(request.ticket, os.waitstatus_to_exitcode(status)))
         return bool(pid)

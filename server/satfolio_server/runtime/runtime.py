@@ -7,8 +7,8 @@ from satfolio_server.runtime.cores import CoreLease, Cores
 from satfolio_server.runtime.execution import Execution, Value
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.ledger import Ledger
-from satfolio_server.runtime.messages import Task
 from satfolio_server.runtime.pool import Pool
+from satfolio_server.runtime.task import Task
 
 
 class Runtime:

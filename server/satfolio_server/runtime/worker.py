@@ -9,9 +9,10 @@ from typing import Any
 import psutil
 
 from satfolio_server.errors import UserError
-from satfolio_server.runtime import messages
+from satfolio_server.runtime import framing
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.messages import Done, Loaded, RunTask, TaskContext, Usage
+from satfolio_server.runtime.messages import Done, Loaded, RunTask, Usage
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.text.sizes import KIB, MIB
 
 # A fork costs more than most small solves. A worker that grew by more than this would hoard its heap.
@@ -24,7 +25,7 @@ def serve(channel: socket.socket) -> None:
     reusable = True
     kept: dict[str, Any] = {}
     while reusable:
-        request, files = messages.receive(channel)
+        request, files = framing.receive(channel)
         limit_memory(idle.data + request.memory_limit)
         reusable = _carry_out(request, files, channel, idle.rss, kept)
 
@@ -40,7 +41,7 @@ def _carry_out(
 ) -> bool:
     started, cpu_before = time.monotonic(), time.process_time()
     context = TaskContext(
-        files, request.memory_limit, lambda: messages.send(channel, Loaded(time.monotonic() - started))
+        files, request.memory_limit, lambda: framing.send(channel, Loaded(time.monotonic() - started))
     )
     context.kept = kept
     try:
@@ -57,7 +58,7 @@ def _carry_out(
         memory += context.children_memory
     is_wanted = request.continues or memory < REUSABLE_GROWTH
     reusable = is_wanted and not request.task.spawns and not isinstance(result, Failure)
-    messages.send(channel, Done(result, Usage(time.monotonic() - started, cpu_seconds, memory), reusable))
+    framing.send(channel, Done(result, Usage(time.monotonic() - started, cpu_seconds, memory), reusable))
     if reusable:
         context.cleanup.close()
         for file in files:

@@ -4,7 +4,7 @@ import numpy as np
 import pycryptosat
 
 from satfolio_server.formula.stored import Formula
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.claim import Claim, Core, NoValues, Options, Search
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from satfolio_server.formula.index import ClauseIndex
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.claim import NoValues, Options, Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.probsat import odds_by_breaks, walk_on

@@ -13,7 +13,7 @@ from satfolio_server.formula.stored import Formula
 from satfolio_server.formula.writer import dimacs_blocks
 from satfolio_server.runtime import accounting, linux
 from satfolio_server.runtime.failure import Failure, describe_exit
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.runtime.worker import limit_memory
 from satfolio_server.solvers import native
 from satfolio_server.solvers.catalog import FORMULA_PLACEHOLDER, External

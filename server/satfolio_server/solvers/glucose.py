@@ -7,7 +7,7 @@ import pysolvers
 
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array, kernel
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers import native
 from satfolio_server.solvers.claim import Claim, Core, Options, Search
 from satfolio_server.solvers.proof_log import ProofLog

@@ -3,7 +3,7 @@
 from ctypes import c_bool, c_char_p, c_int, c_void_p
 
 from satfolio_server.formula.stored import Formula
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers import native
 from satfolio_server.solvers.claim import Claim, Options, Search
 from satfolio_server.solvers.proof_log import ProofLog

@@ -14,7 +14,7 @@ import numpy as np
 from satfolio_server.formula.index import ClauseIndex, clause_of
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array, helper, kernel, random_fraction
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.claim import Options, Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.probsat import odds_by_breaks, walk_on

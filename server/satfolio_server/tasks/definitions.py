@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from satfolio_server.formula.shape import Limits, Shape, Source
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.catalog import Embedded, External, Solver
 
 

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 
 from satfolio_server.formula.shape import Shape
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from satfolio_server.formula.growing import GrowingFormula
 from satfolio_server.formula.stored import Formula
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.cadical import Cadical
 from satfolio_server.tasks.definitions import Answer, Query
 from satfolio_server.tasks.work import judge

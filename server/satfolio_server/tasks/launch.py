@@ -12,7 +12,7 @@ from satfolio_server.features.catalog import GROUPS
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.shape import Limits, Shape, Source
 from satfolio_server.runtime import launcher
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.catalog import EMBEDDED
 from satfolio_server.tasks.definitions import Measure, Parse, Prove, Query, Solve
 from satfolio_server.text.sizes import GIB, KIB

@@ -10,7 +10,7 @@ from satfolio_server.formula.drat import text_proof
 from satfolio_server.formula.shape import Shape
 from satfolio_server.formula.stored import map_formula
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.runtime.worker import limit_memory
 from satfolio_server.solvers.catalog import Solver
 from satfolio_server.solvers.proof_log import ProofLog

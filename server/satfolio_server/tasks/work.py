@@ -19,7 +19,7 @@ from satfolio_server.formula.shape import Encoding, Limits, Shape, Source
 from satfolio_server.formula.stored import Formula, map_formula
 from satfolio_server.jit.kernels import Array
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers import external
 from satfolio_server.solvers.catalog import External, Solver
 from satfolio_server.solvers.claim import Core, NoValues

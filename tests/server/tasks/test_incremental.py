@@ -6,7 +6,7 @@ import pytest
 
 from satfolio_server.errors import LimitError
 from satfolio_server.formula import memory_file
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.tasks.definitions import Answer, Query, Verdict
 from tests.support.formulas import LIMITS, flat, holding, uniform_formula, units
 from tests.support.solving import assert_is_core, assert_satisfied, assignment_in, is_satisfiable

@@ -10,7 +10,7 @@ from satfolio_server.errors import InputError, LimitError
 from satfolio_server.formula import compression
 from satfolio_server.formula.shape import Encoding, Source
 from satfolio_server.formula.stored import map_formula
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.tasks.definitions import Parse
 from tests.support.formulas import LIMITS, clauses_as_sent, contents, dimacs, flat, holding, uniform_formula, units
 

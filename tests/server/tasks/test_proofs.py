@@ -6,7 +6,7 @@ import dratify
 import pytest
 
 from satfolio_server.formula import drat
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.catalog import EMBEDDED
 from satfolio_server.tasks.definitions import Answer, Prove, Verdict
 from tests.server.solvers.crafted import pigeonhole

@@ -12,7 +12,7 @@ from satfolio_server.formula.index import ClauseIndex, index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
 from satfolio_server.solvers.counting.conflicts import at_most_ones, literals_in_demand
 from satfolio_server.solvers.counting.constraints import AtLeast, clauses_as_constraints, joined, refutes

@@ -12,7 +12,7 @@ import numpy as np
 from satfolio_server.formula.index import index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.formula.stored import Formula
-from satfolio_server.runtime.messages import TaskContext
+from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers import kissat
 from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
 from satfolio_server.solvers.symmetry.breaking import Breaking, breaking_clauses
