@@ -4,7 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
-from satfolio_server.cli.options import ONE_REQUEST, add_groups, add_json, add_relaxed, checked, command
+from satfolio_server.cli.options import ONE_REQUEST, add_groups, add_json, add_relaxed, checked, command, subparser
 from satfolio_server.configuration import settings
 from satfolio_server.configuration.settings import DECLARATIONS
 
@@ -15,7 +15,7 @@ _LOCAL_DAEMON = DECLARATIONS["listen"].default
 def build_parser(wanted: str = "") -> ArgumentParser:
     """`solve` is run most and is the quickest, so if it is the wanted command, it pays for no other."""
     parser = ArgumentParser(prog="satfolio", description="A SAT solving service that picks a solver for each formula.")
-    commands = parser.add_subparsers(dest="module", required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     _add_solve(commands)
     if wanted != "solve":
         _add_others(commands)
@@ -25,32 +25,36 @@ def build_parser(wanted: str = "") -> ArgumentParser:
 def _add_others(commands: Any) -> None:
     from satfolio_server.cli.training.arguments import add_bundle_file_commands, add_training_commands
 
-    command(commands, "serve", "run the daemon", DECLARATIONS)
-    explain = command(commands, "explain", "show features, predictions and the plan, without solving", ONE_REQUEST)
+    command(commands, "daemon.serve", "run the daemon", DECLARATIONS)
+    explain = command(
+        commands, "solving.explain", "show features, predictions and the plan, without solving", ONE_REQUEST
+    )
     _add_formula(explain)
     _add_timeout(explain)
     _add_connection(explain, None)
 
-    features = command(commands, "features", "compute a formula's features", [n for n in ONE_REQUEST if n != "bundle"])
+    features = command(
+        commands, "solving.features", "compute a formula's features", [n for n in ONE_REQUEST if n != "bundle"]
+    )
     _add_formula(features)
     add_groups(features)
 
-    add_json(command(commands, "solvers", "list the solvers", []))
+    add_json(command(commands, "solving.solvers", "list the solvers", []))
     add_training_commands(commands)
-    bundle = _group(commands, "bundle", "inspect and compare bundles, and change the one that a daemon serves")
+    bundle = _group(commands, "daemon.bundle", "inspect and compare bundles, and change the one that a daemon serves")
     add_bundle_file_commands(bundle)
     _add_bundle(bundle)
-    _add_job(_group(commands, "job", "solve on a daemon without staying connected"))
-    _add_connection(command(commands, "health", "exit with 0 if a daemon is serving"), _LOCAL_DAEMON)
+    _add_job(_group(commands, "daemon.job", "solve on a daemon without staying connected"))
+    _add_connection(command(commands, "daemon.health", "exit with 0 if a daemon is serving"), _LOCAL_DAEMON)
 
 
-def _group(commands: Any, name: str, summary: str) -> Any:
-    return command(commands, name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
+def _group(commands: Any, module: str, summary: str) -> Any:
+    return command(commands, module, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
 
 
 def _add_solve(commands: Any) -> None:
     summary = "solve a formula; exit with 10 (SAT), 20 (UNSAT) or 0 (unknown)"
-    solve = command(commands, "solve", summary, [*ONE_REQUEST, "workers"])
+    solve = command(commands, "solving.solve", summary, [*ONE_REQUEST, "workers", "max_proof"])
     solve.add_argument("files", nargs="+", metavar="FILE", help=f"{_FORMULA}. Several, or a folder, give a table")
     add_relaxed(solve)
     add_json(solve)
@@ -84,7 +88,7 @@ def _add_job(actions: Any) -> None:
 
 
 def _ask_daemon(actions: Any, name: str, summary: str) -> ArgumentParser:
-    parser = command(actions, name, summary)
+    parser = subparser(actions, name, summary)
     add_json(parser)
     _add_connection(parser, _LOCAL_DAEMON)
     return parser

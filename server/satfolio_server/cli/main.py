@@ -14,11 +14,6 @@ from satfolio_server.errors import SettingsError, UserError
 ERROR, USAGE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 """At the default, imports keep stopping to look for garbage."""
-_MODULES = {
-    "solving": ("solve", "explain", "features", "solvers"),
-    "daemon": ("serve", "health", "job", "bundle"),
-    "training": ("generate", "collect", "train", "evaluate", "bundle_show", "bundle_compare"),
-}
 
 
 def main() -> int:
@@ -27,11 +22,9 @@ def main() -> int:
     arguments = build_parser(*sys.argv[1:2]).parse_args()
     try:
         settings = load_settings(vars(arguments), os.environ)
-        group = next(group for group, modules in _MODULES.items() if arguments.module in modules)
-        command = importlib.import_module(f"satfolio_server.cli.{group}.{arguments.module}")
-        code: int = command.run(arguments, settings)
+        code: int = importlib.import_module(arguments.module).run(arguments, settings)
         sys.stdout.flush()
-        if arguments.module == "solve":
+        if arguments.command == "solve":
             os._exit(code)  # It leaves nothing open, and an orderly exit takes longer than a small solve.
         return code
     except BrokenPipeError:

@@ -18,10 +18,12 @@ _SECONDS_BY_UNIT = {"d": 86400, "h": 3600, "m(?:in)?": 60, "s?": 1}
 def add_training_commands(commands: Any) -> None:
     collect_settings = [name for name in [*ONE_REQUEST, "workers"] if name != "bundle"]
     _add_collect(
-        command(commands, "collect", "measure solvers and features; only what is missing is run", collect_settings)
+        command(
+            commands, "training.collect", "measure solvers and features; only what is missing is run", collect_settings
+        )
     )
 
-    generate = command(commands, "generate", "write random formulas of one family")
+    generate = command(commands, "training.generate", "write random formulas of one family")
     generate.add_argument("family", choices=FAMILIES, metavar="FAMILY", help=", ".join(FAMILIES))
     generate.add_argument("--count", type=checked(settings.positive_integer), required=True, metavar="N")
     generate.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
@@ -29,9 +31,11 @@ def add_training_commands(commands: Any) -> None:
     generate.add_argument("--size", type=checked(settings.positive_integer), metavar="N", help=sizes)
     generate.add_argument("--seed", type=int, default=0, help="another seed gives other formulas")
 
-    _add_train(command(commands, "train", "turn formulas, or a scenario, into a bundle", collect_settings))
+    _add_train(command(commands, "training.train", "turn formulas, or a scenario, into a bundle", collect_settings))
 
-    evaluate = command(commands, "evaluate", "cross-validate a method against the single best solver and the oracle")
+    evaluate = command(
+        commands, "training.evaluate", "cross-validate a method against the single best solver and the oracle"
+    )
     evaluate.add_argument("scenario", type=Path, metavar="SCENARIO", help=_A_SCENARIO)
     _add_training(evaluate, cutoff_help="of the runs in runtimes.csv")
     evaluate.add_argument("--decisions", type=Path, metavar="FILE.json", help="write each instance's plan")
@@ -40,18 +44,18 @@ def add_training_commands(commands: Any) -> None:
 
 def add_bundle_file_commands(commands: Any) -> None:
     a_bundle = "a bundle file, or `shipped`"
-    show = command(commands, "show", "describe a bundle")
+    show = command(commands, "training.bundle_show", "describe a bundle")
     show.add_argument("file", metavar="FILE", help=a_bundle)
     add_json(show)
-    show.set_defaults(module="bundle_show")
 
-    compare = command(commands, "compare", "replay two bundles on recorded runs, and give the difference in PAR-2")
+    compare = command(
+        commands, "training.bundle_compare", "replay two bundles on recorded runs, and give the difference in PAR-2"
+    )
     compare.add_argument("a", metavar="A", help=a_bundle)
     compare.add_argument("b", metavar="B", help=a_bundle)
     compare.add_argument("scenario", type=Path, metavar="SCENARIO", help="runs on formulas that neither was trained on")
     compare.add_argument("--cutoff", type=checked(settings.seconds), metavar="S", help="of the runs in runtimes.csv")
     add_json(compare)
-    compare.set_defaults(module="bundle_compare")
 
 
 def _add_solvers(parser: ArgumentParser) -> None:
