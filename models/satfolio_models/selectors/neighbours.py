@@ -44,7 +44,7 @@ class NeighbourSelector:
 
     def arrays(self) -> dict[str, Array]:
         parts = ((part, field.name) for part in (self.similarity, self) for field in fields(part))
-        return {name: getattr(part, name) for part, name in parts if name != "likeness"}
+        return {name: getattr(part, name) for part, name in parts if name != "similarity"}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
