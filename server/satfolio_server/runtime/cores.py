@@ -1,7 +1,8 @@
 """Shares the cores among requests: the one that has run least goes first.
 
-Solving times are heavy-tailed, so the longer a request has run, the longer it is likely to need. Time is counted in
-levels that grow fourfold, which keeps switches rare among long runs.
+This is a multilevel feedback queue. Solving times are heavy-tailed, so the longer a request has run, the longer it is
+likely to need. A request is at level 0 for its first 30 ms, at level 1 until it has run 120 ms, at level 2 until
+480 ms, and so on. A waiting request preempts one of a higher level. Levels grow, so long runs rarely switch.
 """
 
 import asyncio
@@ -14,8 +15,8 @@ from typing import Self
 FIRST_SLICE = 0.03
 _GROWTH = 4
 _TICK = 0.01
-# A flood of new requests does not stop older ones altogether: after this long, one gets a slice.
-_LONGEST_NEGLECT = 0.1
+# A flood of new requests must not starve older ones: when none has run for this many seconds, one gets a slice.
+_LONGEST_STARVATION = 0.1
 
 
 class CoreLease:
@@ -36,7 +37,7 @@ class CoreLease:
         return self._since is not None
 
     async def take(self) -> None:
-        """Returns holding a core, after giving way if that was asked for."""
+        """Wait for a core. If this lease was preempted, it first gives up the one that it holds."""
         if self.must_yield:
             self.release()
         if not self.is_held:
@@ -73,52 +74,54 @@ class Cores:
         self.count = count
         self.holders: set[CoreLease] = set()
         self.waiting: dict[CoreLease, float] = {}
-        """Each one's level, in order of arrival."""
+        """The level of each waiting lease, in order of arrival."""
         self._grants: dict[CoreLease, asyncio.Future[None]] = {}
-        self._elder_last_ran = 0.0
+        self._older_last_ran = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
     async def claim(self, lease: CoreLease) -> None:
         now = time.monotonic()
         if len(self.holders) < self.count:
-            self._seat(lease, now)
+            self._grant(lease, now)
             return
         self.waiting[lease] = lease.level(now)
         grant = self._grants[lease] = asyncio.get_running_loop().create_future()
-        self._make_way(now)
+        self._preempt(now)
         await grant
 
     def leave(self, lease: CoreLease) -> None:
         now = time.monotonic()
         if lease in self.holders and 0 < lease.level(now) < math.inf:
-            self._elder_last_ran = now
+            self._older_last_ran = now
         self.holders.discard(lease)
         self.waiting.pop(lease, None)
         self._grants.pop(lease, None)
         while self.waiting and len(self.holders) < self.count:
             del self.waiting[chosen := self._next(now)]
             if not (grant := self._grants.pop(chosen)).cancelled():
-                self._seat(chosen, now)
+                self._grant(chosen, now)
                 grant.set_result(None)
 
-    def _seat(self, lease: CoreLease, now: float) -> None:
+    def _grant(self, lease: CoreLease, now: float) -> None:
         self.holders.add(lease)
         lease.begin(now)
 
     def _next(self, now: float) -> CoreLease:
         level = self.waiting.__getitem__
-        if now - self._elder_last_ran > _LONGEST_NEGLECT:
-            self._elder_last_ran = now
-            if elder := min((lease for lease in self.waiting if 0 < level(lease) < math.inf), key=level, default=None):
-                elder.safe_until = now + FIRST_SLICE
-                return elder
+        if now - self._older_last_ran > _LONGEST_STARVATION:
+            self._older_last_ran = now
+            if older := min((lease for lease in self.waiting if 0 < level(lease) < math.inf), key=level, default=None):
+                older.safe_until = now + FIRST_SLICE
+                return older
         return min(self.waiting, key=level)
 
-    def _make_way(self, now: float) -> None:
+    def _preempt(self, now: float) -> None:
         """Ask holders to yield to waiters of a lower level, and look again for as long as anyone waits."""
-        if elders := [lease for lease in self.holders if lease.level(now) and now >= lease.safe_until]:
-            elders.sort(key=lambda lease: (lease.must_yield, lease.level(now)), reverse=True)
-            for holder, level in zip(elders, heapq.nsmallest(len(elders), self.waiting.values()), strict=False):
+        if preemptible := [lease for lease in self.holders if lease.level(now) and now >= lease.safe_until]:
+            preemptible.sort(key=lambda lease: (lease.must_yield, lease.level(now)), reverse=True)
+            for holder, level in zip(
+                preemptible, heapq.nsmallest(len(preemptible), self.waiting.values()), strict=False
+            ):
                 if level < holder.level(now):
                     holder.must_yield = True
                     holder.on_yield()
@@ -127,4 +130,4 @@ class Cores:
 
     def _tick(self) -> None:
         self._timer = None
-        self._make_way(time.monotonic())
+        self._preempt(time.monotonic())

@@ -31,12 +31,15 @@ _WORKER_OVERHEAD = 8 * MIB
 class Paused(enum.Enum):
     PAUSED = enum.auto()
     CUT_SHORT = enum.auto()
-    """Before the slice's end: it was interrupted, or lost its spare core."""
+    """Paused before the end of its slice, because it was interrupted or lost its spare core."""
 
 
 class Execution(Generic[Value]):
-    """`outputs` are memory files that the task fills; they follow `files`. A job that `continues` keeps its worker
-    after each result, for `follow_with`."""
+    """The task gets `files` and then `outputs`, which are memory files that it fills.
+
+    An execution that `continues` keeps its worker after each result, so that `follow_with` can give the same worker
+    another task. A session's solver stays warm that way.
+    """
 
     def __init__(
         self,
@@ -51,7 +54,7 @@ class Execution(Generic[Value]):
         """Since the task last started, which it does again after an eviction."""
         self.load_seconds: float | None = None
         self.needs_full_limit = False
-        """Otherwise it may first try with less memory, and start again if that fails."""
+        """Unless set, the task may first get less than the memory limit, and start again if it fails with that."""
         self._pool = pool
         self._ledger = ledger
         self._task = task
@@ -69,7 +72,7 @@ class Execution(Generic[Value]):
     async def run(self, until: float, lease: CoreLease | None = None) -> Value | Failure | Paused:
         """Run until the task ends or has had `until` seconds in all. The task's UserError is raised here.
 
-        When its turn must yield, the job waits and goes on. A spare turn's slice ends instead.
+        If the lease is preempted, the task is paused until it has a core again. With a spare lease, the slice ends.
         """
         self._interrupted = False
         while True:
@@ -84,7 +87,7 @@ class Execution(Generic[Value]):
                 raise outcome
             elif outcome is not Paused.PAUSED:
                 return outcome
-            elif not self._goes_on(until, lease):
+            elif not self._is_only_preempted(until, lease):
                 return (
                     Paused.CUT_SHORT if self._interrupted or (lease and lease.spare and lease.must_yield) else outcome
                 )
@@ -122,7 +125,7 @@ class Execution(Generic[Value]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _goes_on(self, until: float, lease: CoreLease | None) -> bool:
+    def _is_only_preempted(self, until: float, lease: CoreLease | None) -> bool:
         return bool(
             lease and lease.must_yield and not (lease.spare or self._interrupted) and self.usage.seconds < until
         )
@@ -144,10 +147,10 @@ class Execution(Generic[Value]):
         finally:
             self.usage = Usage(earlier + time.monotonic() - resumed, self.usage.cpu_seconds, self.usage.memory_bytes)
             if not self._done and worker.channel.is_open:
-                self._pause(worker, self._goes_on(until, lease))
+                self._pause(worker, self._is_only_preempted(until, lease))
         if self._done:
             return self._finish(worker, self._done)
-        return Paused.PAUSED if worker.channel.is_open else await self._autopsy(worker)
+        return Paused.PAUSED if worker.channel.is_open else await self._diagnose_exit(worker)
 
     def _finish(self, worker: Worker, done: Done) -> Value | Failure | UserError:
         # The worker's own clock is the finer one, but it also runs during pauses.
@@ -202,7 +205,7 @@ class Execution(Generic[Value]):
         self._ledger.pause(self, memory + written + _WORKER_OVERHEAD, preempted)
         worker.channel.poll()
 
-    async def _autopsy(self, worker: Worker) -> Failure:
+    async def _diagnose_exit(self, worker: Worker) -> Failure:
         cpu_seconds = accounting.cpu_seconds(accounting.family(worker.pid, False)) - worker.cpu_seconds
         self.usage = replace(self.usage, cpu_seconds=max(0.0, cpu_seconds))
         self._worker = None

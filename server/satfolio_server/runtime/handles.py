@@ -1,7 +1,6 @@
 """The daemon's handles on the launcher and on a worker."""
 
 import asyncio
-import contextlib
 import functools
 import itertools
 import os
@@ -16,24 +15,30 @@ from satfolio_server.runtime import accounting, framing
 from satfolio_server.runtime.launcher import READY_TICKET
 from satfolio_server.runtime.messages import Fork, Reply, Retire
 
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # More would make forking unsafe.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # Further threads would make forking unsafe.
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # Solvers wait less for memory on large formulas.
 
 
 class Channel:
-    """A socket to a process. `listener` gets each message, and then None when the process has gone."""
+    """A socket to a process, which never blocks the event loop.
+
+    `listener` gets each message, and then None when the process has gone.
+    """
 
     def __init__(self, connection: socket.socket, listener: Callable[[Any], None]) -> None:
         self.listener = listener
         self.is_open = True
         self._socket = connection
         self._inbox = framing.Inbox(connection)
-        asyncio.get_running_loop().add_reader(connection.fileno(), self.poll)
+        self._outbox = framing.Outbox(connection)
+        self._loop = asyncio.get_running_loop()
+        connection.setblocking(False)
+        self._loop.add_reader(connection.fileno(), self.poll)
 
     def send(self, message: object, files: Sequence[int] = ()) -> None:
         if self.is_open:
-            with contextlib.suppress(ConnectionError):  # The listener is about to hear of it.
-                framing.send(self._socket, message, files)
+            self._outbox.put(message, files)
+            self._flush()
 
     def poll(self) -> None:
         try:
@@ -46,8 +51,23 @@ class Channel:
     def close(self) -> None:
         if self.is_open:
             self.is_open = False
-            asyncio.get_running_loop().remove_reader(self._socket.fileno())
+            self._loop.remove_reader(self._socket.fileno())
+            self._loop.remove_writer(self._socket.fileno())
+            self._outbox.discard()
             self._socket.close()
+
+    def _flush(self) -> None:
+        try:
+            is_done = self._outbox.flush()
+        except OSError:
+            # Nothing can follow half a frame. After the shutdown, `poll` tells the listener that the process has gone.
+            self._outbox.discard()
+            self._socket.shutdown(socket.SHUT_RDWR)
+            is_done = True
+        if is_done:
+            self._loop.remove_writer(self._socket.fileno())
+        else:
+            self._loop.add_writer(self._socket.fileno(), self._flush)
 
 
 class Launcher:
@@ -71,7 +91,7 @@ class Launcher:
 
     @functools.cached_property
     def inherited_memory(self) -> int:
-        """What each worker seems to hold from its birth, but shares with the launcher."""
+        """Memory that counts as a new worker's own, although it shares those pages with the launcher."""
         return accounting.own_memory(accounting.family(self._process.pid, with_descendants=False))
 
     async def ask(self, request: Callable[[int], Fork | Retire], files: Sequence[int] = ()) -> int | OSError:
@@ -102,12 +122,12 @@ class Worker:
         self.pid = pid
         self.channel = Channel(connection, lambda _: None)
         self.cpu_seconds = 0.0
-        """What earlier tasks used."""
+        """The CPU time of the tasks that it has finished."""
         self._error_pipe = error_pipe
 
     async def retire(self, spawned: bool) -> tuple[int, str]:
-        """Its exit code, and what it wrote to standard error."""
+        """Have it killed and reaped. Returns its exit code, and what it wrote to standard error."""
         code = await self.launcher.ask(lambda ticket: Retire(ticket, self.pid, spawned))
         with open(self._error_pipe, "rb", buffering=0) as pipe:
-            last_words = (pipe.read(1 << 16) or b"").decode(errors="replace")
-        return (-signal.SIGKILL if isinstance(code, OSError) else code), last_words
+            stderr = (pipe.read(1 << 16) or b"").decode(errors="replace")
+        return (-signal.SIGKILL if isinstance(code, OSError) else code), stderr

@@ -1,7 +1,7 @@
 """One account of all memory: running workers at their limit, paused ones as measured, and memory files.
 
 The sum stays within the total, because in a container one kill by the kernel ends everything.
-Files never take what the cores' workers may need, so a worker can always start: paused ones make way.
+Files never take what the cores' workers may need, so a worker can always start: paused ones are evicted.
 """
 
 import contextlib
@@ -54,7 +54,7 @@ class Ledger:
             self.drop_file(size)
 
     def modest_limit(self) -> int:
-        """The worker limit, or less if that would evict a long run that only made way for a moment."""
+        """The memory limit for a new task: the full one, or less if that would evict a run that is only preempted."""
         room = self._room() - sum(self._preempted.values())
         return room // 2 if 2 * _SMALLEST_ALLOWANCE <= room < self.worker_limit else self.worker_limit
 
@@ -79,7 +79,7 @@ class Ledger:
             sizes = [*self._paused.values(), *self._preempted.values()]
             if sum(sizes) <= self._room() and len(sizes) <= self._most_paused:
                 return
-            # The one paused longest or, of those that were in mid-run, the one with least to lose.
+            # Evict the one that has been paused longest. Preempted ones go last, the smallest first.
             victim = next(iter(self._paused), None) or min(self._preempted, key=self._preempted.__getitem__)
             self.forget(victim)
             victim.evict()

@@ -29,7 +29,7 @@ def adopt_orphans() -> None:
 
 
 def release_free_memory() -> None:
-    """glibc keeps what a burst of uploads needed, until it is asked."""
+    """Return freed heap to the system. glibc would otherwise keep all that a burst of uploads needed."""
     if trim := getattr(_libc, "malloc_trim", None):
         trim(0)
 

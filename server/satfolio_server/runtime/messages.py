@@ -8,6 +8,8 @@ from satfolio_server.runtime.task import Task
 
 @dataclass(frozen=True)
 class RunTask:
+    """To a worker, with the task's files. It replies with `Done`, and may send `Loaded` before that."""
+
     task: Task[Any]
     memory_limit: int
     continues: bool = False
@@ -25,6 +27,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Loaded:
+    """The solver has loaded the formula, so many seconds after the task began."""
+
     seconds: float
 
 
@@ -57,5 +61,7 @@ class Retire:
 
 @dataclass(frozen=True)
 class Reply:
+    """From the launcher, to the request that had this ticket."""
+
     ticket: int
     value: int | OSError

@@ -22,7 +22,7 @@ class Pool:
         self._launcher = Launcher(launcher_module)
         self._idle: list[Worker] = []
         self._forks: set[asyncio.Task[OSError | None]] = set()
-        self._chores: set[asyncio.Task[Any]] = set()
+        self._background: set[asyncio.Task[Any]] = set()
         self._settling: asyncio.TimerHandle | None = None
         self._was_busy = False
         self._closed = False
@@ -47,7 +47,7 @@ class Pool:
     def give_back(self, worker: Worker) -> None:
         self._keep_idle(worker, position=len(self._idle))
         if len(self._idle) > 2 * self._spares:
-            self._lose(self._idle[0])
+            self._retire_idle(self._idle[0])
         self._settle_soon()
 
     def retire(self, worker: Worker, spawned: bool) -> asyncio.Task[tuple[int, str]]:
@@ -60,31 +60,31 @@ class Pool:
         """Returns when every process has ended."""
         self._closed = True
         self._launcher.close()
-        while self._idle or self._chores:
+        while self._idle or self._background:
             while self._idle:
-                self._lose(self._idle[-1])
-            await asyncio.wait(self._chores)
+                self._retire_idle(self._idle[-1])
+            await asyncio.wait(self._background)
 
     def _settle_soon(self) -> None:
         if not self._settling and not self._closed:
             self._settling = asyncio.get_running_loop().call_later(_SECONDS_TO_SETTLE, self._settle)
 
     def _settle(self) -> None:
-        """Back to the usual number of spares, once none has been taken for a moment."""
+        """Return to the usual number of idle workers, once none has been taken for a moment."""
         was_busy, self._was_busy, self._settling = self._was_busy, False, None
         if was_busy:
             self._settle_soon()
         elif not self._closed:
             while len(self._idle) > self._spares:
-                self._lose(self._idle[0])
+                self._retire_idle(self._idle[0])
             self._fork_up_to(self._spares)
             linux.release_free_memory()
 
     def _keep_idle(self, worker: Worker, position: int) -> None:
         self._idle.insert(position, worker)
-        worker.channel.listener = lambda _: self._lose(worker)
+        worker.channel.listener = lambda _: self._retire_idle(worker)
 
-    def _lose(self, worker: Worker) -> None:
+    def _retire_idle(self, worker: Worker) -> None:
         self._idle.remove(worker)
         self.retire(worker, spawned=False)
 
@@ -120,8 +120,8 @@ class Pool:
         self._keep_idle(Worker(launcher, pid, ours, errors), position=0)
         return None
 
-    def _in_background(self, chore: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-        task = asyncio.create_task(chore)
-        self._chores.add(task)
-        task.add_done_callback(self._chores.discard)
+    def _in_background(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
         return task

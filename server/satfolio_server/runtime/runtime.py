@@ -1,4 +1,4 @@
-"""The runtime as its users see it: cores to hold, files to fill and jobs to run."""
+"""The runtime as its users see it: leases on cores, memory files, and executions of tasks."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -22,7 +22,7 @@ class Runtime:
         self._pool = Pool(launcher_module, spares=cores + 1)
 
     def lease(self, spare: bool = False) -> CoreLease:
-        """Run jobs with one, unless nothing else uses this runtime's cores."""
+        """Pass it to `Execution.run`, to share the cores with other requests. A runtime's only user needs none."""
         return CoreLease(self.cores, spare)
 
     def execution(

@@ -12,13 +12,13 @@ Value_co = TypeVar("Value_co", covariant=True)
 
 @dataclass
 class TaskContext:
-    """What a task has at hand in its worker."""
+    """What a task is given in its worker."""
 
     files: Sequence[int]
     memory_limit: int
     report_loaded: Callable[[], None] = lambda: None
     children_memory: int = 0
-    """The peak of the processes that the task spawned, which it must watch itself."""
+    """The peak memory of the processes that the task spawned. The task measures and sets it."""
     cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
     """Unwound after the reply, and not at all if the worker is replaced: freeing a solver can take long."""
     kept: dict[str, Any] = field(default_factory=dict)

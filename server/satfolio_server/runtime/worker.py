@@ -1,4 +1,4 @@
-"""A worker's life: take an order, run it under its memory limit, reply, and carry on only if still clean."""
+"""A worker's loop: receive a task, run it under its memory limit, reply, and take another if it is fit for reuse."""
 
 import os
 import resource
@@ -27,7 +27,7 @@ def serve(channel: socket.socket) -> None:
     while reusable:
         request, files = framing.receive(channel)
         limit_memory(idle.data + request.memory_limit)
-        reusable = _carry_out(request, files, channel, idle.rss, kept)
+        reusable = _run_task(request, files, channel, idle.rss, kept)
 
 
 def limit_memory(size: int) -> None:
@@ -36,7 +36,7 @@ def limit_memory(size: int) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (size if hard == resource.RLIM_INFINITY else min(size, hard), hard))
 
 
-def _carry_out(
+def _run_task(
     request: RunTask, files: list[int], channel: socket.socket, idle_memory: int, kept: dict[str, Any]
 ) -> bool:
     started, cpu_before = time.monotonic(), time.process_time()

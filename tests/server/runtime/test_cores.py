@@ -1,5 +1,7 @@
 import asyncio
 
+import uvloop
+
 from satfolio_server.runtime.cores import FIRST_SLICE, CoreLease, Cores
 
 
@@ -21,10 +23,10 @@ def test_the_holder_that_has_run_longest_makes_way():
         await waiting
         assert cores.holders == {younger, new}
 
-    asyncio.run(main())
+    uvloop.run(main())
 
 
-def test_a_spare_turn_takes_only_an_idle_core_and_a_cancelled_claim_leaves_nothing():
+def test_a_spare_lease_takes_only_an_idle_core_and_a_cancelled_claim_leaves_nothing():
     async def main():
         cores = Cores(1)
         holder, spare, hasty = CoreLease(cores), CoreLease(cores, spare=True), CoreLease(cores)
@@ -40,7 +42,7 @@ def test_a_spare_turn_takes_only_an_idle_core_and_a_cancelled_claim_leaves_nothi
         hasty.release()
         assert (cores.holders, cores.waiting) == ({spare}, {})
 
-    asyncio.run(main())
+    uvloop.run(main())
 
 
 def test_a_flood_of_new_requests_does_not_stop_an_old_one():
@@ -60,4 +62,4 @@ def test_a_flood_of_new_requests_does_not_stop_an_old_one():
         for task in floods:
             task.cancel()
 
-    asyncio.run(main())
+    uvloop.run(main())

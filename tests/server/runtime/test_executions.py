@@ -2,6 +2,7 @@ import asyncio
 import sys
 
 import psutil
+import uvloop
 
 from satfolio_server.engine.capacity import Capacity
 from satfolio_server.runtime.execution import Paused
@@ -25,13 +26,13 @@ def with_runtime(clauses, scenario, total=1000 * MIB):
                 await scenario(lambda solver: runtime.execution(Solve(solver, shape), file))
 
     before = set(psutil.Process().children())
-    asyncio.run(main())
+    uvloop.run(main())
     assert set(psutil.Process().children()) <= before
 
 
 def test_a_paused_solver_continues_where_it_was():
-    async def scenario(new_job):
-        with new_job(fake("slow")) as execution:
+    async def scenario(new_execution):
+        with new_execution(fake("slow")) as execution:
             assert await execution.run(0.3) is Paused.PAUSED
             first = execution.usage
             await asyncio.sleep(1)
@@ -44,8 +45,8 @@ def test_a_paused_solver_continues_where_it_was():
 
 
 def test_pausing_stops_even_what_left_the_process_group():
-    async def scenario(new_job):
-        with new_job(fake("fork_and_hang")) as execution:
+    async def scenario(new_execution):
+        with new_execution(fake("fork_and_hang")) as execution:
             running = asyncio.create_task(execution.run(60))
             processes = await asyncio.to_thread(settled_fakes, psutil.Process())
             running.cancel()
@@ -58,8 +59,8 @@ def test_pausing_stops_even_what_left_the_process_group():
 
 
 def test_an_evicted_solver_starts_again_without_failing():
-    async def scenario(new_job):
-        with new_job(EMBEDDED[0]) as first, new_job(EMBEDDED[1]) as second:
+    async def scenario(new_execution):
+        with new_execution(EMBEDDED[0]) as first, new_execution(EMBEDDED[1]) as second:
             await first.run(0.3)
             assert first.usage.seconds >= 0.29 and first.load_seconds is not None
             await second.run(0.05)
