@@ -18,7 +18,9 @@ REFUTABLE = [[7 * literal for literal in clause] for clause in uniform_formula(R
 
 
 def proves(clauses, proof):
-    return check_proof(parse_dimacs(dimacs(clauses).decode()), proof.decode()).ok
+    """A checker needs no steps where propagation refutes the formula, so the last step is demanded here."""
+    ends_in_the_empty_clause = proof.splitlines()[-1:] == [b"0"]
+    return ends_in_the_empty_clause and check_proof(parse_dimacs(dimacs(clauses).decode()), proof.decode()).ok
 
 
 def test_assumptions_cores_and_proofs_on_random_formulas(client):
@@ -29,15 +31,16 @@ def test_assumptions_cores_and_proofs_on_random_formulas(client):
             random.choice((-1, 1)) * random.choice([50, *(abs(clause[0]) for clause in clauses)]) for _ in range(3)
         ]
         whole = clauses + [[literal] for literal in assumed]
-        result = client.solve(clauses, assumptions=assumed, core=True, proof=random.choice((None, proof)))
-        answers.add(result.status)
+        wants_proof = random.random() < 0.5
+        result = client.solve(clauses, assumptions=assumed, core=True, proof=proof if wants_proof else None)
+        answers.add((result.status, wants_proof))
         assert (result.status is Status.SAT) == brute_force(whole)
         if result.status is Status.SAT:
             assert satisfies(whole, result.assignment) and result.core is None and not proof.getvalue()
         else:
             assert set(result.core) <= set(assumed) and not brute_force(clauses + [[c] for c in result.core])
-            assert not proof.getvalue() or proves(whole, proof.getvalue())
-    assert answers == {Status.SAT, Status.UNSAT}
+            assert proves(whole, proof.getvalue()) == wants_proof
+    assert answers == {(status, wanted) for status in (Status.SAT, Status.UNSAT) for wanted in (False, True)}
 
 
 @pytest.mark.parametrize("solver", [solver.name for solver in EMBEDDED if solver.complete] + ["honest", "probsat"])

@@ -6,6 +6,7 @@ from satfolio_client import End, Reason, Status
 from satfolio_server.solvers.catalog import EMBEDDED, OPENER
 from tests.support.formulas import brute_force, hard_formula, messy_formula, satisfies
 
+FAILURES = (End.CRASHED, End.OUT_OF_MEMORY, End.WRONG_ASSIGNMENT)
 EACH_SOLVER = pytest.mark.parametrize("solver", EMBEDDED, ids=lambda solver: solver.name)
 
 
@@ -25,14 +26,19 @@ def test_agrees_with_brute_force(client, solver, judged):
             assert result.status is (Status.SAT if satisfiable else Status.UNSAT), clauses
             assert not satisfiable or satisfies(clauses, result.assignment)
         elif number < 40 or solver.finds_only != "sat":
-            wrong = Status.UNSAT if satisfiable else Status.SAT
-            assert client.solve(clauses, timeout=0.05, solver=solver.name).status is not wrong
+            result = client.solve(clauses, timeout=0.05, solver=solver.name)
+            assert result.status is not (Status.UNSAT if satisfiable else Status.SAT), clauses
+        else:
+            continue
+        # An incomplete solver may give up or run out of time, but a crash would end in UNKNOWN too.
+        assert not [step for step in result.trace if step.end in FAILURES], clauses
 
 
 @pytest.mark.parametrize("solver", ["kissat", "cadical", "glucose", "cryptominisat", "lookahead", "probsat"])
 def test_is_stopped_at_the_deadline(client, solver):
     result = client.solve(hard_formula(), timeout=0.2, solver=solver)
     assert (result.status, result.reason, result.assignment) == (Status.UNKNOWN, Reason.TIMEOUT, None)
+    assert not [step for step in result.trace if step.end in FAILURES]
 
 
 @pytest.mark.parametrize("solver", ["kissat", "cadical", "glucose", "cryptominisat"])
