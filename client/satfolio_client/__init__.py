@@ -36,20 +36,20 @@ if TYPE_CHECKING:
     from satfolio_client.async_client import AsyncClient
     from satfolio_client.async_session import AsyncSession
     from satfolio_client.client import Client
-    from satfolio_client.connection import Tls
     from satfolio_client.options import SolveOptions
+    from satfolio_client.reading import Formula
     from satfolio_client.session import Session
-    from satfolio_client.upload import Formula
+    from satfolio_client.tls import Tls
 else:
     # These load gRPC, which a local solve does not need though it shares the results.
     _MODULES = {
         "AsyncClient": "async_client",
         "AsyncSession": "async_session",
         "Client": "client",
-        "Tls": "connection",
+        "Tls": "tls",
         "SolveOptions": "options",
         "Session": "session",
-        "Formula": "upload",
+        "Formula": "reading",
     }
 
     def __getattr__(name: str) -> object:

@@ -1,8 +1,6 @@
 """The asyncio client. Files are read, and many clauses packed, outside the event loop."""
 
 import asyncio
-import functools
-import itertools
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from typing import Self, Unpack
@@ -10,19 +8,20 @@ from typing import Self, Unpack
 import grpc
 
 from satfolio_client import calls
+from satfolio_client.addresses import DEFAULT_ADDRESS
 from satfolio_client.async_session import AsyncSession
+from satfolio_client.batch import Batch, Outcome, concurrency_to_fill
 from satfolio_client.calls import Call, Reply
-from satfolio_client.connection import DEFAULT_ADDRESS, Connection, Tls, address_list
-from satfolio_client.errors import SatfolioError
+from satfolio_client.connection import Connection
+from satfolio_client.errors import Unavailable
 from satfolio_client.literals import Clauses
-from satfolio_client.options import SolveOptions, reusable
+from satfolio_client.options import SolveOptions
 from satfolio_client.proofs import ProofTarget
+from satfolio_client.reading import Formula, OutOfTime
 from satfolio_client.results import BundleHistory, Explanation, Job, Progress, Result
 from satfolio_client.retries import DEFAULT_RETRIES, Retries
-from satfolio_client.upload import Formula
+from satfolio_client.tls import Tls
 from satfolio_client.v1 import satfolio_pb2 as pb
-
-_FEW_CLAUSES = 1000
 
 
 class AsyncClient:
@@ -36,7 +35,7 @@ class AsyncClient:
         tls: Tls | bool | None = None,
         retries: int = DEFAULT_RETRIES,
     ) -> None:
-        self._connection = Connection(grpc.aio, address_list(address), token, tls)
+        self._connection = Connection(address, token, tls)
         self._retries = retries
 
     async def solve(
@@ -48,7 +47,7 @@ class AsyncClient:
         on_progress: Callable[[Progress], None] | None = None,
         **options: Unpack[SolveOptions],
     ) -> Result:
-        return await self._run(await _prepared(calls.solve, formula, timeout, proof, on_progress, options))
+        return await self._run(calls.Solve(formula, timeout, options, proof, on_progress))
 
     async def solve_many(
         self,
@@ -57,35 +56,20 @@ class AsyncClient:
         *,
         concurrency: int | None = None,
         **options: Unpack[SolveOptions],
-    ) -> AsyncIterator[tuple[int, Result | SatfolioError | OSError]]:
-        options, remaining = reusable(options), enumerate(formulas)
-        concurrency = concurrency or self._connection.filling(await self._run(calls.workers()), options.get("cores", 1))
-
-        async def solve(position: int, formula: Formula) -> tuple[int, Result | SatfolioError | OSError]:
-            try:
-                return position, await self.solve(formula, timeout, **options)
-            except (SatfolioError, OSError) as error:
-                return position, error
-
-        running: set[asyncio.Task[tuple[int, Result | SatfolioError | OSError]]] = set()
-        try:
-            while True:
-                running |= {
-                    asyncio.create_task(solve(*n)) for n in itertools.islice(remaining, concurrency - len(running))
-                }
-                if not running:
-                    return
-                ended, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-                for task in ended:
-                    yield task.result()
-        finally:
-            for task in running:
-                task.cancel()
+    ) -> AsyncIterator[Outcome]:
+        if not concurrency:
+            workers = await self._run(calls.workers())
+            concurrency = concurrency_to_fill(len(self._connection.addresses), workers, options)
+        with Batch(formulas, timeout, options, concurrency, lambda call: asyncio.create_task(self._run(call))) as batch:
+            while running := batch.refill():
+                ended, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+                for outcome in batch.outcomes(ended):
+                    yield outcome
 
     async def explain(
         self, formula: Formula, timeout: float | None = None, **options: Unpack[SolveOptions]
     ) -> Explanation:
-        return await self._run(await _prepared(calls.explain, formula, timeout, options))
+        return await self._run(calls.explain(formula, timeout, options))
 
     def session(self, bootstrap_with: Clauses | None = None, timeout: float | None = None) -> AsyncSession:
         return AsyncSession(self._connection, self._retries, bootstrap_with, timeout)
@@ -99,13 +83,13 @@ class AsyncClient:
         proof: bool = False,
         **options: Unpack[SolveOptions],
     ) -> Job:
-        return await self._run(await _prepared(calls.submit_job, formula, timeout, key, proof, options))
+        return await self._run(calls.submit_job(formula, timeout, key, proof, options))
 
     async def job_status(self, job: Job | str) -> Job:
         return await self._run(calls.about_job("Get", job))
 
     async def wait_job(self, job: Job | str, *, proof: ProofTarget | None = None) -> Result:
-        return await self._run(calls.wait_job(job, proof))
+        return await self._run(calls.WaitForJob(job, proof))
 
     async def cancel_job(self, job: Job | str) -> Job:
         return await self._run(calls.about_job("Cancel", job))
@@ -114,7 +98,7 @@ class AsyncClient:
         return await self._run(calls.list_jobs())
 
     async def push_bundle(self, bundle: str | os.PathLike[str] | bytes) -> BundleHistory:
-        return await self._run(await _prepared(calls.push_bundle, bundle))
+        return await self._run(calls.push_bundle(bundle))
 
     async def list_bundles(self) -> BundleHistory:
         return await self._run(calls.list_bundles())
@@ -123,7 +107,7 @@ class AsyncClient:
         return await self._run(calls.rollback_bundle())
 
     async def close(self) -> None:
-        for channel in self._connection.close():
+        for channel in self._connection.close(asyncio.get_running_loop()):
             await channel.close(None)
 
     async def __aenter__(self) -> Self:
@@ -133,29 +117,37 @@ class AsyncClient:
         await self.close()
 
     async def _run(self, call: Call[Reply]) -> Reply:
-        connection, retries = self._connection, Retries(self._retries * call.retries_factor, call.timeout)
+        retries = Retries(self._retries * call.retries_factor, call.timeout)
         with call:
-            while True:
-                method, request = connection.method(call.service, call.method), call.begin(retries)
-                request = _read_in_threads(request) if isinstance(request, Iterator) else request
-                reply = method(request, timeout=call.deadline, metadata=connection.metadata)
-                try:
-                    if call.streams_reply:
-                        async for message in reply:
-                            call.take(message)
-                    else:
-                        call.take(await reply)
-                    return call.reply()
-                except grpc.RpcError as error:
-                    await asyncio.sleep(call.pause_after(error, connection.addresses, retries))
-                finally:
-                    reply.cancel()
+            try:
+                if call.prepares_quickly:
+                    call.prepare()
+                else:
+                    await asyncio.to_thread(call.prepare)
+                while True:
+                    try:
+                        return await self._attempt(call, retries)
+                    except (grpc.RpcError, Unavailable) as error:
+                        await asyncio.sleep(call.pause_after(self._connection.failure(error), retries))
+            except OutOfTime:
+                return call.reply_without_formula()
 
-
-async def _prepared(make: Callable[..., Call[Reply]], formula: object, *arguments: object) -> Call[Reply]:
-    prepare = functools.partial(make, formula, *arguments)
-    is_quick = isinstance(formula, bytes) or (isinstance(formula, list | tuple) and len(formula) <= _FEW_CLAUSES)
-    return prepare() if is_quick else await asyncio.to_thread(prepare)
+    async def _attempt(self, call: Call[Reply], retries: Retries) -> Reply:
+        if self._connection.needs_lookup:
+            await asyncio.to_thread(self._connection.look_up)
+        method = self._connection.method(call.service, call.method, asyncio.get_running_loop())
+        request = call.begin(retries)
+        request = _read_in_threads(request) if isinstance(request, Iterator) else request
+        reply = method(request, timeout=call.deadline, metadata=self._connection.metadata)
+        try:
+            if call.streams_reply:
+                async for message in reply:
+                    call.take(message)
+            else:
+                call.take(await reply)
+        finally:
+            reply.cancel()
+        return call.reply()
 
 
 async def _read_in_threads(chunks: Iterator[pb.Chunk]) -> AsyncIterator[pb.Chunk]:

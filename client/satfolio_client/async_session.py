@@ -3,40 +3,34 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Iterable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import grpc
 
-from satfolio_client import wire
-from satfolio_client.codes import translate
+from satfolio_client import forks, wire
+from satfolio_client.errors import Unavailable
 from satfolio_client.results import Result
 from satfolio_client.session_state import SessionState
 from satfolio_client.v1 import satfolio_pb2 as pb
 
 
+class _Stream(NamedTuple):
+    call: Any
+    loop: asyncio.AbstractEventLoop
+
+
 class AsyncSession(SessionState):
     """For one task at a time. Cancelling a solve stops the daemon's work, and the session can go on."""
 
-    _stream: Any = None
+    _stream: _Stream | None
 
     async def solve(self, assumptions: Iterable[int] = (), timeout: float | None = None) -> bool:
-        await self.solve_limited(assumptions, timeout=timeout)
-        return self._decided()
+        return bool(await self._solve(assumptions, timeout, is_limited=False))
 
     async def solve_limited(
         self, assumptions: Iterable[int] = (), expect_interrupt: bool = False, timeout: float | None = None
     ) -> bool | None:
-        query, retries = self._begin(assumptions, timeout)
-        while True:
-            try:
-                if self._stream is None:
-                    self._stream = self._connection.method("Solver", "Session")(metadata=self._connection.metadata)
-                return self._end(await self._ask(self._messages(query, retries)))
-            except BaseException as error:
-                self.delete()
-                if not isinstance(error, grpc.RpcError):
-                    raise
-                await asyncio.sleep(retries.pause_after(translate(error, ",".join(self._connection.addresses))))
+        return await self._solve(assumptions, timeout, is_limited=timeout is not None)
 
     async def enum_models(self, assumptions: Iterable[int] = ()) -> AsyncIterator[list[int]]:
         assumptions = list(assumptions)
@@ -44,8 +38,9 @@ class AsyncSession(SessionState):
             yield self._block_model()
 
     def delete(self) -> None:
-        if self._stream is not None:
-            self._stream.cancel()
+        if self._stream and forks.is_safe():
+            with contextlib.suppress(RuntimeError):  # The stream's event loop is closed.
+                self._stream.call.cancel()
         self._stream, self._sent = None, 0
 
     async def __aenter__(self) -> Self:
@@ -54,13 +49,38 @@ class AsyncSession(SessionState):
     async def __aexit__(self, *_: object) -> None:
         self.delete()
 
-    async def _ask(self, messages: Iterable[pb.SessionRequest]) -> Result:
-        with contextlib.suppress(asyncio.InvalidStateError):  # The stream has ended, and reading says why.
-            for message in messages:
-                await self._stream.write(message)
-        events = []
-        while isinstance(event := await self._stream.read(), pb.SolveEvent):
-            events.append(event)
-            if event.HasField("result"):
-                break
-        return wire.result_from_events(events)
+    async def _solve(self, assumptions: Iterable[int], timeout: float | None, is_limited: bool) -> bool | None:
+        with self._query(assumptions, timeout) as (query, retries):
+            while True:
+                try:
+                    result = await _ask(await self._open_stream(), self._messages(query, retries))
+                except BaseException as error:
+                    self.delete()
+                    if not isinstance(error, grpc.RpcError | Unavailable):
+                        raise
+                    await asyncio.sleep(retries.pause_after(self._connection.failure(error)))
+                else:
+                    return self._end(result, retries, is_limited)
+
+    async def _open_stream(self) -> Any:
+        """A stream works only on the event loop that opened it. On another, the session goes on from its clauses."""
+        loop = asyncio.get_running_loop()
+        if not self._stream or self._stream.loop is not loop:
+            self.delete()
+            if self._connection.needs_lookup:
+                await asyncio.to_thread(self._connection.look_up)
+            method = self._connection.method("Solver", "Session", loop)
+            self._stream = _Stream(method(metadata=self._connection.metadata), loop)
+        return self._stream.call
+
+
+async def _ask(call: Any, messages: Iterable[pb.SessionRequest]) -> Result:
+    with contextlib.suppress(asyncio.InvalidStateError):  # The stream has ended, and reading says why.
+        for message in messages:
+            await call.write(message)
+    events = []
+    while isinstance(event := await call.read(), pb.SolveEvent):
+        events.append(event)
+        if event.HasField("result"):
+            break
+    return wire.result_from_events(events)

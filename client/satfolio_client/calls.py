@@ -1,19 +1,20 @@
 """Each call's messages and retries, without its I/O, so that the blocking and the asyncio client share them."""
 
+import math
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-import grpc
-
-from satfolio_client import wire
-from satfolio_client.codes import translate
+from satfolio_client import forks, wire
+from satfolio_client.errors import InvalidInput, NotPossible, SatfolioError, Undecided
 from satfolio_client.options import SolveOptions, options_message
-from satfolio_client.proofs import ProofTarget, ProofWriter, check_spares
-from satfolio_client.results import BundleHistory, Explanation, Job, Progress, Result
+from satfolio_client.proofs import ProofTarget, ProofWriter
+from satfolio_client.reading import Deadline, Formula, is_dimacs
+from satfolio_client.results import BundleHistory, End, Explanation, Job, Progress, Reason, Result, Stage, Status, Step
 from satfolio_client.retries import Retries
-from satfolio_client.upload import Formula, Upload
+from satfolio_client.upload import Upload
 from satfolio_client.v1 import satfolio_pb2 as pb
 
 Reply = TypeVar("Reply")
@@ -24,36 +25,55 @@ _LONGEST_DEADLINE = 1e7
 _SECONDS_FOR_SMALL_CALLS = 60.0
 _RETRIES_OF_A_WAIT = 5
 """Times the usual number: a wait should outlast the daemon's restart."""
+_FEW_CLAUSES = 1000
 
 
 class Call(Generic[Reply]):
-    """With an upload, `request` is its options."""
+    """A client enters it and has it `prepare`. For each attempt, it then sends what `begin` gives, and lets it `take`
+    each message of the reply.
+
+    With a formula to upload, `request` holds the options that precede it.
+    """
 
     streams_reply = False
     retries_factor = 1
 
     def __init__(
-        self, name: str, request: Any, read: Callable[[Any], Reply], upload: Upload | None = None, repeats: bool = True
+        self,
+        name: str,
+        request: Any,
+        read: Callable[[Any], Reply],
+        formula: Formula | None = None,
+        timeout: float | None = None,
+        repeats: bool = True,
     ) -> None:
         self.service, self.method = name.split(".")
-        self.timeout: float | None = None
-        self.deadline = None if upload else _SECONDS_FOR_SMALL_CALLS
+        self.timeout = timeout
+        self.deadline = _SECONDS_FOR_SMALL_CALLS if formula is None else None
         self._request = request
         self._read = read
-        self._upload = upload
+        self._formula = formula
+        self._upload: Upload | None = None
+        self._reading = Deadline(time.monotonic() + (timeout or math.inf))
         self._repeats = repeats
         self._received: list[Any] = []
+
+    @property
+    def prepares_quickly(self) -> bool:
+        formula = self._formula
+        return isinstance(formula, bytes | None) or (isinstance(formula, list | tuple) and len(formula) <= _FEW_CLAUSES)
+
+    def prepare(self) -> None:
+        """Reads the start of the formula, which may block. Raises OutOfTime."""
+        if self._formula is not None:
+            self._upload = Upload(self._formula, self._reading)
 
     def begin(self, retries: Retries) -> Any:
         """The next attempt's message, or an iterator of them."""
         self._received = []
         if (left := retries.time_left) is not None:
-            self._request.timeout_seconds, self.deadline = left, min(left + _GRACE_SECONDS, _LONGEST_DEADLINE)
-        if not self._upload:
-            return self._request
-        if self.method == "Solve":
-            return pb.SolveRequest(options=self._request, formula=self._upload.whole)
-        return self._upload.chunks(self._request)
+            self.deadline = min(left + _GRACE_SECONDS, _LONGEST_DEADLINE)
+        return self._upload.chunks(self._request) if self._upload else self._request
 
     def take(self, message: Any) -> None:
         self._received.append(message)
@@ -61,46 +81,46 @@ class Call(Generic[Reply]):
     def reply(self) -> Reply:
         return self._read(self._received if self.streams_reply else self._received[0])
 
-    def pause_after(self, error: grpc.RpcError, addresses: list[str], retries: Retries) -> float:
+    def reply_without_formula(self) -> Reply:
+        """For when the time ran out while the formula was being read."""
+        raise Undecided("the timeout passed before the whole formula could be read") from None
+
+    def pause_after(self, error: SatfolioError, retries: Retries) -> float:
         """Raises the cause, unless another attempt is due."""
-        cause = translate(error, ",".join(addresses))
         if self._upload and self._upload.read_error:
             raise self._upload.read_error from None
         if not self._repeats or (self._upload and not self._upload.can_repeat):
-            raise cause from None
-        return retries.pause_after(cause)
+            raise error from None
+        return retries.pause_after(error)
+
+    def stop_reading(self) -> None:
+        """Frees a thread that waits for the caller's pipe."""
+        self._reading.at = -math.inf
 
     def __enter__(self) -> Self:
+        forks.active.add(self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        pass
+        forks.active.discard(self)
+        self.stop_reading()
 
 
 class _Events(Call[Result]):
-    streams_reply = True
+    """A call whose reply is a stream of progress, parts of a proof or an assignment, and the result."""
 
-    def __init__(
-        self,
-        name: str,
-        request: Any,
-        upload: Upload | None,
-        proof: ProofTarget | None,
-        on_progress: Callable[[Progress], None] | None = None,
-    ) -> None:
-        super().__init__(name, request, wire.result_from_events, upload)
-        self.deadline = None
-        self._proof = None if proof is None else ProofWriter(proof)
-        self._on_progress = on_progress
+    streams_reply = True
+    _proof: ProofWriter | None = None
+    _on_progress: Callable[[Progress], None] | None = None
 
     def begin(self, retries: Retries) -> Any:
         request = super().begin(retries)
-        if self._proof:  # A long proof takes a while to arrive after the timeout.
+        if self._proof or self.timeout is None:  # A long proof takes a while to arrive after the timeout.
             self.deadline = None
         return request
 
-    def take(self, message: pb.SolveEvent) -> None:
-        kind = message.WhichOneof("event")
+    def take(self, message: Any) -> None:
+        kind = message.WhichOneof("event") if self.streams_reply else "result"
         if kind == "proof" and self._proof:
             self._repeats = False
             self._proof.write(message.proof)
@@ -110,41 +130,72 @@ class _Events(Call[Result]):
             super().take(message)
 
     def __exit__(self, *failure: object) -> None:
+        super().__exit__()
         if self._proof:
             self._proof.__exit__(*failure)
 
 
-def _prepared(formula: Formula, timeout: float | None, options: SolveOptions) -> tuple[pb.Options, Upload]:
-    message, upload = options_message(timeout, options), Upload(formula)
-    message.encoding = upload.encoding
+class Solve(_Events):
+    def __init__(
+        self,
+        formula: Formula,
+        timeout: float | None,
+        options: SolveOptions,
+        proof: ProofTarget | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> None:
+        message = _options_for(formula, timeout, options)
+        message.proof, message.progress = proof is not None, on_progress is not None
+        super().__init__("Solver.SolveChunked", message, wire.result_from_events, formula, timeout)
+        self._proof = None if proof is None else ProofWriter(proof, formula)
+        self._on_progress = on_progress
+
+    def prepare(self) -> None:
+        """A small formula goes in a unary call, which is quicker."""
+        super().prepare()
+        if self._upload and self._upload.whole is not None and not (self._proof or self._on_progress):
+            self.method, self.streams_reply, self._read = "Solve", False, wire.result_from
+
+    def begin(self, retries: Retries) -> Any:
+        self._request.timeout_seconds = retries.time_left or 0
+        chunks = super().begin(retries)
+        if self._upload and not self.streams_reply:
+            return pb.SolveRequest(options=self._request, formula=self._upload.whole)
+        return chunks
+
+    def reply_without_formula(self) -> Result:
+        step = Step(Stage.UPLOAD, "", End.TIME_UP, self.timeout or 0)
+        return Result(Status.UNKNOWN, Reason.TIMEOUT, trace=(step,), seconds=step.seconds)
+
+
+class WaitForJob(_Events):
+    retries_factor = _RETRIES_OF_A_WAIT
+
+    def __init__(self, job: Job | str, proof: ProofTarget | None) -> None:
+        super().__init__("Jobs.Wait", _name_of(job), wire.result_from_events)
+        self._proof = None if proof is None else ProofWriter(proof)
+
+    def reply(self) -> Result:
+        result = super().reply()
+        if result.status is Status.UNSAT and self._proof and not self._proof.has_proof:
+            raise NotPossible("the job is UNSAT but has no proof, since it was not submitted with --proof (proof=True)")
+        return result
+
+
+def _options_for(formula: Formula, timeout: float | None, options: SolveOptions) -> pb.Options:
+    if formula is None:
+        raise TypeError("None is not a formula")
+    message = options_message(timeout, options)
+    message.encoding = pb.ENCODING_DIMACS if is_dimacs(formula) else pb.ENCODING_LITERALS
+    if message.variables and message.encoding == pb.ENCODING_DIMACS:
+        raise InvalidInput("`variables` is for clauses; DIMACS declares its variables in its header")
     if declared := getattr(formula, "nv", 0):  # pysat's CNF may declare variables that no clause has.
         message.variables = max(message.variables, declared)
-    return message, upload
-
-
-def solve(
-    formula: Formula,
-    timeout: float | None,
-    proof: ProofTarget | None,
-    on_progress: Callable[[Progress], None] | None,
-    options: SolveOptions,
-) -> Call[Result]:
-    message, upload = _prepared(formula, timeout, options)
-    if upload.whole is not None and proof is None and on_progress is None:
-        call = Call("Solver.Solve", message, wire.result_from, upload)
-    else:
-        check_spares(formula, proof)
-        message.proof, message.progress = proof is not None, on_progress is not None
-        call = _Events("Solver.SolveChunked", message, upload, proof, on_progress)
-    call.timeout = timeout
-    return call
+    return message
 
 
 def explain(formula: Formula, timeout: float | None, options: SolveOptions) -> Call[Explanation]:
-    message, upload = _prepared(formula, timeout, options)
-    call = Call("Solver.Explain", message, wire.explanation_from, upload)
-    call.timeout = timeout
-    return call
+    return Call("Solver.Explain", _options_for(formula, timeout, options), wire.explanation_from, formula, timeout)
 
 
 def workers() -> Call[int]:
@@ -155,19 +206,13 @@ def submit_job(
     formula: Formula, timeout: float | None, key: str | None, proof: bool, options: SolveOptions
 ) -> Call[Job]:
     """There is always a key, so that a retry cannot make a second job."""
-    message, upload = _prepared(formula, timeout, options)
+    message = _options_for(formula, timeout, options)
     message.idempotency_key, message.proof = key or os.urandom(16).hex(), proof
-    return Call("Jobs.Submit", message, wire.job_from, upload)
+    return Call("Jobs.Submit", message, wire.job_from, formula)
 
 
 def about_job(method: str, job: Job | str) -> Call[Job]:
     return Call(f"Jobs.{method}", _name_of(job), wire.job_from)
-
-
-def wait_job(job: Job | str, proof: ProofTarget | None) -> Call[Result]:
-    call = _Events("Jobs.Wait", _name_of(job), None, proof)
-    call.retries_factor = _RETRIES_OF_A_WAIT
-    return call
 
 
 def list_jobs() -> Call[list[Job]]:
@@ -177,8 +222,7 @@ def list_jobs() -> Call[list[Job]]:
 
 
 def push_bundle(bundle: str | os.PathLike[str] | bytes) -> Call[BundleHistory]:
-    upload = Upload(Path(bundle) if isinstance(bundle, str) else bundle)
-    return Call("Bundles.Push", pb.Options(), wire.history_from, upload)
+    return Call("Bundles.Push", pb.Options(), wire.history_from, Path(bundle) if isinstance(bundle, str) else bundle)
 
 
 def list_bundles() -> Call[BundleHistory]:

@@ -1,7 +1,6 @@
 """The blocking client."""
 
-import functools
-import itertools
+import copy
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,16 +9,19 @@ from typing import Self, Unpack
 import grpc
 
 from satfolio_client import calls
+from satfolio_client.addresses import DEFAULT_ADDRESS
+from satfolio_client.batch import Batch, Outcome, concurrency_to_fill
 from satfolio_client.calls import Call, Reply
-from satfolio_client.connection import DEFAULT_ADDRESS, Connection, Tls, address_list
-from satfolio_client.errors import SatfolioError
+from satfolio_client.connection import Connection
+from satfolio_client.errors import Unavailable
 from satfolio_client.literals import Clauses
-from satfolio_client.options import SolveOptions, reusable
+from satfolio_client.options import SolveOptions
 from satfolio_client.proofs import ProofTarget
+from satfolio_client.reading import Formula, OutOfTime
 from satfolio_client.results import BundleHistory, Explanation, Job, Progress, Result
 from satfolio_client.retries import DEFAULT_RETRIES, Retries
 from satfolio_client.session import Session
-from satfolio_client.upload import Formula
+from satfolio_client.tls import Tls
 
 
 class Client:
@@ -36,9 +38,8 @@ class Client:
         tls: Tls | bool | None = None,
         retries: int = DEFAULT_RETRIES,
     ) -> None:
-        self._connection = Connection(grpc, address_list(address), token, tls)
+        self._connection = Connection(address, token, tls)
         self._retries = retries
-        self._another = functools.partial(Client, address, token=token, tls=tls, retries=retries)
 
     def solve(
         self,
@@ -50,7 +51,7 @@ class Client:
         **options: Unpack[SolveOptions],
     ) -> Result:
         """Solve within `timeout` seconds, or the daemon's default. With UNSAT, `proof` is given a DRAT proof."""
-        return self._run(calls.solve(formula, timeout, proof, on_progress, options))
+        return self._run(calls.Solve(formula, timeout, options, proof, on_progress))
 
     def solve_many(
         self,
@@ -59,28 +60,20 @@ class Client:
         *,
         concurrency: int | None = None,
         **options: Unpack[SolveOptions],
-    ) -> Iterator[tuple[int, Result | SatfolioError | OSError]]:
+    ) -> Iterator[Outcome]:
         """Each formula's position and its result or error, as they come. By default, enough run to fill the cores."""
-        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+        from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
-        options, remaining = reusable(options), enumerate(formulas)
-        concurrency = concurrency or self._connection.filling(self._run(calls.workers()), options.get("cores", 1))
-
-        def solve(position: int, formula: Formula) -> tuple[int, Result | SatfolioError | OSError]:
-            try:
-                return position, client.solve(formula, timeout, **options)
-            except (SatfolioError, OSError) as error:
-                return position, error
-
-        running: set[Future[tuple[int, Result | SatfolioError | OSError]]] = set()
+        if not concurrency:
+            concurrency = concurrency_to_fill(len(self._connection.addresses), self._run(calls.workers()), options)
         # Closing a client of its own stops the daemon's work when the caller leaves early.
-        with ThreadPoolExecutor(concurrency) as threads, self._another() as client:
-            while True:
-                running |= {threads.submit(solve, *n) for n in itertools.islice(remaining, concurrency - len(running))}
-                if not running:
-                    return
-                ended, running = wait(running, return_when=FIRST_COMPLETED)
-                yield from (future.result() for future in ended)
+        with (
+            ThreadPoolExecutor(max(1, concurrency)) as threads,
+            copy.deepcopy(self) as client,
+            Batch(formulas, timeout, options, concurrency, lambda call: threads.submit(client._run, call)) as batch,
+        ):
+            while running := batch.refill():
+                yield from batch.outcomes(wait(running, return_when=FIRST_COMPLETED).done)
 
     def explain(self, formula: Formula, timeout: float | None = None, **options: Unpack[SolveOptions]) -> Explanation:
         """What `solve` would do with the formula and this timeout, and why."""
@@ -107,7 +100,7 @@ class Client:
 
     def wait_job(self, job: Job | str, *, proof: ProofTarget | None = None) -> Result:
         """Returns or raises as `solve` would have. It outlasts a restart of the daemon."""
-        return self._run(calls.wait_job(job, proof))
+        return self._run(calls.WaitForJob(job, proof))
 
     def cancel_job(self, job: Job | str) -> Job:
         return self._run(calls.about_job("Cancel", job))
@@ -136,18 +129,27 @@ class Client:
         self.close()
 
     def _run(self, call: Call[Reply]) -> Reply:
-        connection, retries = self._connection, Retries(self._retries * call.retries_factor, call.timeout)
+        retries = Retries(self._retries * call.retries_factor, call.timeout)
         with call:
-            while True:
-                method, request = connection.method(call.service, call.method), call.begin(retries)
-                try:
-                    reply = method(request, timeout=call.deadline, metadata=connection.metadata)
+            try:
+                call.prepare()
+                while True:
                     try:
-                        for message in reply if call.streams_reply else [reply]:
-                            call.take(message)
-                    finally:
-                        if call.streams_reply:
-                            reply.cancel()  # After Ctrl-C, this frees the daemon's core.
-                    return call.reply()
-                except grpc.RpcError as error:
-                    time.sleep(call.pause_after(error, connection.addresses, retries))
+                        return self._attempt(call, retries)
+                    except (grpc.RpcError, Unavailable) as error:
+                        time.sleep(call.pause_after(self._connection.failure(error), retries))
+            except OutOfTime:
+                return call.reply_without_formula()
+
+    def _attempt(self, call: Call[Reply], retries: Retries) -> Reply:
+        if self._connection.needs_lookup:
+            self._connection.look_up()
+        method, request = self._connection.method(call.service, call.method), call.begin(retries)
+        reply = method(request, timeout=call.deadline, metadata=self._connection.metadata)
+        try:
+            for message in reply if call.streams_reply else [reply]:
+                call.take(message)
+        finally:
+            if call.streams_reply:
+                reply.cancel()  # After Ctrl-C, this frees the daemon's core.
+        return call.reply()

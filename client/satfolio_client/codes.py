@@ -28,12 +28,13 @@ _BY_CODE = {
 _NO_ANSWER = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
 
 
-def translate(error: grpc.RpcError, address: str) -> SatfolioError:
+def translate(error: grpc.RpcError, address: str, likely_cause: str | None) -> SatfolioError:
     code, details = error.code(), error.details()
     if hint := dict(cast(Iterable[tuple[str, str]], error.trailing_metadata() or ())).get(RETRY_HINT):
         overloaded = Overloaded(details)
         overloaded.retry_after = int(hint) / 1000
         return overloaded
     if code in _NO_ANSWER:
-        return Unavailable(f"no answer from the daemon at {address}: {details}")
+        cause = f"{likely_cause} ({details})" if likely_cause else details
+        return Unavailable(f"no answer from the daemon at {address}: {cause}")
     return _BY_CODE[code](details) if code in _BY_CODE else SatfolioError(f"{code.name}: {details}")

@@ -33,8 +33,8 @@ class NotFound(SatfolioError, LookupError):
 
 
 class NotPossible(SatfolioError):
-    """Jobs are off, the job has no result, or there is no bundle to go back to."""
+    """The call is well formed, but the daemon, the job or the session is not in a state that allows it."""
 
 
 class Undecided(SatfolioError, TimeoutError):
-    """A session's `solve` has no answer. It raises this, since a pysat program would take None for UNSAT."""
+    """There is no answer, and no `Result` to say so. Sessions raise it, as pysat programs take None for UNSAT."""

@@ -10,7 +10,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 
 
 class Retries:
-    """Of one call. Its timeout covers all attempts."""
+    """The attempts at one call. Its timeout covers them all."""
 
     def __init__(self, most: int, timeout: float | None) -> None:
         self._most = most
@@ -20,12 +20,12 @@ class Retries:
 
     @property
     def time_left(self) -> float | None:
-        if self._timeout is None or not self._made:
-            return self._timeout
+        if self._timeout is None:
+            return None
         return max(1e-3, self._timeout - (time.monotonic() - self._started))
 
     def pause_after(self, error: SatfolioError) -> float:
-        """Raises the error if it stands."""
+        """The seconds to wait before the next attempt. Raises the error if there is to be none."""
         if self._made >= self._most or not isinstance(error, Overloaded | Unavailable):
             raise error from None
         backoff = min(_FIRST_PAUSE * 2 ** min(self._made, 10), _LONGEST_PAUSE)

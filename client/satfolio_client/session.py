@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import grpc
 
-from satfolio_client import wire
-from satfolio_client.codes import translate
+from satfolio_client import forks, wire
+from satfolio_client.errors import Unavailable
 from satfolio_client.results import Result
 from satfolio_client.session_state import SessionState
 from satfolio_client.v1 import satfolio_pb2 as pb
@@ -18,28 +18,17 @@ from satfolio_client.v1 import satfolio_pb2 as pb
 class Session(SessionState):
     """For one thread at a time."""
 
-    _stream: "_Stream | None" = None
+    _stream: "_Stream | None"
 
     def solve(self, assumptions: Iterable[int] = (), timeout: float | None = None) -> bool:
         """Raises Undecided if there is no answer in time."""
-        self.solve_limited(assumptions, timeout=timeout)
-        return self._decided()
+        return bool(self._solve(assumptions, timeout, is_limited=False))
 
     def solve_limited(
         self, assumptions: Iterable[int] = (), expect_interrupt: bool = False, timeout: float | None = None
     ) -> bool | None:
-        """None if there is no answer in time. `expect_interrupt` is accepted for pysat's sake."""
-        query, retries = self._begin(assumptions, timeout)
-        while True:
-            try:
-                if not self._stream:
-                    self._stream = _Stream(self._connection.method("Solver", "Session"), self._connection.metadata)
-                return self._end(self._stream.ask(self._messages(query, retries)))
-            except BaseException as error:
-                self.delete()
-                if not isinstance(error, grpc.RpcError):
-                    raise
-                time.sleep(retries.pause_after(translate(error, ",".join(self._connection.addresses))))
+        """Like `solve`, but None if this call's own `timeout` passes. `expect_interrupt` is there for pysat's sake."""
+        return self._solve(assumptions, timeout, is_limited=timeout is not None)
 
     def enum_models(self, assumptions: Iterable[int] = ()) -> Iterator[list[int]]:
         """As in pysat, each assignment is then ruled out for good by a clause."""
@@ -59,12 +48,34 @@ class Session(SessionState):
     def __exit__(self, *_: object) -> None:
         self.delete()
 
+    def _solve(self, assumptions: Iterable[int], timeout: float | None, is_limited: bool) -> bool | None:
+        with self._query(assumptions, timeout) as (query, retries):
+            while True:
+                try:
+                    result = self._open_stream().ask(self._messages(query, retries))
+                except BaseException as error:
+                    self.delete()
+                    if not isinstance(error, grpc.RpcError | Unavailable):
+                        raise
+                    time.sleep(retries.pause_after(self._connection.failure(error)))
+                else:
+                    return self._end(result, retries, is_limited)
+
+    def _open_stream(self) -> "_Stream":
+        if not self._stream:
+            if self._connection.needs_lookup:
+                self._connection.look_up()
+            self._stream = _Stream(self._connection.method("Solver", "Session"), self._connection.metadata)
+        return self._stream
+
 
 class _Stream:
     def __init__(self, method: Any, metadata: object) -> None:
         self._outbox: queue.SimpleQueue[pb.SessionRequest | None] = queue.SimpleQueue()
         self._events = method(iter(self._outbox.get, None), metadata=metadata)
         self.close = weakref.finalize(self, _hang_up, self._outbox, self._events)
+        forks.active.add(self._events)
+        self._events.add_done_callback(forks.active.discard)
 
     def ask(self, messages: Iterable[pb.SessionRequest]) -> Result:
         for message in messages:
@@ -78,5 +89,7 @@ class _Stream:
 
 
 def _hang_up(outbox: queue.SimpleQueue[pb.SessionRequest | None], events: Any) -> None:
-    outbox.put(None)
-    events.cancel()
+    if forks.is_safe():  # In a forked child, the stream is still the parent's.
+        outbox.put(None)
+        events.cancel()
+        forks.active.discard(events)

@@ -1,16 +1,23 @@
 """What the blocking and the asyncio session share: the clauses, the last answer and the messages."""
 
 import array
+import contextlib
+import copy
+import threading
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+from satfolio_client import forks
 from satfolio_client.connection import Connection
-from satfolio_client.errors import Undecided
+from satfolio_client.errors import NotPossible, Undecided
 from satfolio_client.literals import Clauses, packed_blocks
 from satfolio_client.options import options_message
-from satfolio_client.results import Result, Status
+from satfolio_client.reading import CHUNK_BYTES
+from satfolio_client.results import Reason, Result, Status
 from satfolio_client.retries import Retries
-from satfolio_client.upload import CHUNK_BYTES
 from satfolio_client.v1 import satfolio_pb2 as pb
+
+_TIMER_SLACK_SECONDS = 0.01
 
 
 class SessionState:
@@ -27,8 +34,18 @@ class SessionState:
         self._variables = 0
         self._clauses = 0
         self._counted = 0
+        self._solving = threading.Lock()
+        self._stream: Any = None
         if clauses is not None:
             self.append_formula(clauses)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle is a session of its own, with the same clauses."""
+        own = {"_literals": self._literals.copy(), "result": copy.deepcopy(self.result), "_stream": None, "_sent": 0}
+        return vars(self) | own | {"_solving": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _solving=threading.Lock())
 
     def add_clause(self, clause: Iterable[int], no_return: bool = True) -> bool | None:
         return self.append_formula([clause], no_return)
@@ -46,7 +63,7 @@ class SessionState:
 
     def get_core(self) -> list[int] | None:
         """After UNSAT: assumptions that cannot all hold. Empty if the clauses alone are UNSAT."""
-        return self.result.core if self.result else None
+        return copy.copy(self.result.core) if self.result else None
 
     def nof_vars(self) -> int:
         self._count()
@@ -61,9 +78,17 @@ class SessionState:
         self._variables = max(self._variables, max(words, default=0), -min(words, default=0))
         self._clauses, self._counted = self._clauses + words.count(0), len(self._literals)
 
-    def _begin(self, assumptions: Iterable[int], timeout: float | None) -> tuple[pb.Options, Retries]:
-        timeout, self.result = self.timeout if timeout is None else timeout, None
-        return options_message(timeout, {"assumptions": assumptions}), Retries(self._retries, timeout)
+    @contextlib.contextmanager
+    def _query(self, assumptions: Iterable[int], timeout: float | None) -> Iterator[tuple[pb.Options, Retries]]:
+        """Two solves at once would take each other's answers from the one stream."""
+        forks.check()
+        if not self._solving.acquire(blocking=False):
+            raise NotPossible("the session is already solving; give each thread or task a session of its own")
+        try:
+            timeout, self.result = self.timeout if timeout is None else timeout, None
+            yield options_message(timeout, {"assumptions": assumptions}), Retries(self._retries, timeout)
+        finally:
+            self._solving.release()
 
     def _messages(self, query: pb.Options, retries: Retries) -> Iterator[pb.SessionRequest]:
         query.timeout_seconds, query.variables = retries.time_left or 0, self._variables
@@ -75,15 +100,16 @@ class SessionState:
             if is_last:
                 return
 
-    def _end(self, result: Result) -> bool | None:
+    def _end(self, result: Result, retries: Retries, is_limited: bool) -> bool | None:
+        """pysat programs take None for UNSAT unless they set a limit, so it stands only for the caller's own limit."""
         self.result, self._variables = result, max(self._variables, result.variables)
-        return self.get_status()
-
-    def _decided(self) -> bool:
-        if (status := self.get_status()) is None:
-            reason = self.result.reason.name.lower() if self.result and self.result.reason else "unknown"
-            raise Undecided(f"no answer ({reason}); the session can go on")
-        return status
+        if result.status is not Status.UNKNOWN:
+            return result.status is Status.SAT
+        # The daemon's max-timeout may have ended the solve before the caller's limit did.
+        if is_limited and result.reason is Reason.TIMEOUT and (retries.time_left or 0) <= _TIMER_SLACK_SECONDS:
+            return None
+        causes = [result.reason.name.lower() if result.reason else "unknown", *result.warnings]
+        raise Undecided(f"no answer ({'; '.join(causes)}); the session can go on")
 
     def _block_model(self) -> list[int]:
         model = self.get_model() or []

@@ -1,14 +1,18 @@
 import asyncio
 import io
 import lzma
+import os
 import socket
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from satfolio_client import AsyncClient, Client, InvalidInput, Result, Status, Unavailable
-from satfolio_client.upload import CHUNK_BYTES, Upload
+from satfolio_client import AsyncClient, Client, InvalidInput, Reason, Result, Status, Unavailable, Undecided
+from satfolio_client.reading import CHUNK_BYTES, Deadline
+from satfolio_client.upload import Upload
 from tests.support.formulas import dimacs
 
 
@@ -28,7 +32,7 @@ def test_every_kind_of_formula(ask, tmp_path, variables):
     expected = [v if v % 3 else -v for v in range(1, variables + 1)]
     clauses = [[literal] for literal in expected]
     text = dimacs(clauses)
-    assert (Upload(text).whole is None) == (variables > 3)
+    assert (Upload(text, Deadline()).whole is None) == (variables > 3)
     (path := tmp_path / "formula.xz").write_bytes(lzma.compress(text, preset=0))
     for formula in (clauses, (tuple(clause) for clause in clauses), text, io.BytesIO(text), path):
         assert ask("solve", formula, timeout=60).assignment == expected
@@ -62,6 +66,47 @@ def test_explain(ask):
 def test_errors_name_the_cause(ask, formula, error, message):
     with pytest.raises(error, match=message):
         ask("solve", formula)
+
+
+def test_variables_are_not_ignored_with_dimacs(ask):
+    with pytest.raises(InvalidInput, match="is for clauses"):
+        ask("solve", b"1 0", variables=5)
+
+
+@pytest.mark.parametrize("start", [b"", b"1 0\n", b"1 0\n" * CHUNK_BYTES], ids=["silent", "small", "chunked"])
+def test_a_pipe_that_never_ends_does_not_outlast_the_timeout(ask, tmp_path, start):
+    (path := tmp_path / "start").write_bytes(start)
+    with subprocess.Popen(["cat", path, "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        assert ask("solve", writer.stdout, timeout=0.5).reason is Reason.TIMEOUT
+        writer.kill()
+
+
+def test_other_slow_sources_do_not_outlast_the_timeout(ask, tmp_path):
+    os.mkfifo(without_writer := tmp_path / "pipe")
+    endless = ([1] for _ in iter(lambda: time.sleep(0.01), "never"))
+    for formula in (without_writer, endless):
+        assert ask("solve", formula, timeout=0.2).reason is Reason.TIMEOUT
+    with pytest.raises(Undecided, match="before the whole formula"):
+        ask("explain", without_writer, timeout=0.2)
+
+
+def test_a_slow_pipe_is_read_to_its_end(ask, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    script = "sleep 0.2; echo 1 0; sleep 0.2; echo -1 0"
+    with subprocess.Popen(script, shell=True, stdout=subprocess.PIPE) as writer:
+        os.set_blocking(writer.stdout.fileno(), False)
+        assert ask("solve", writer.stdout, timeout=60).status is Status.UNSAT
+    with subprocess.Popen(f"sleep 0.2; ({script}) > {pipe}", shell=True):
+        assert ask("solve", pipe, timeout=60).status is Status.UNSAT
+
+
+def test_leaving_a_batch_frees_the_reader_of_a_silent_pipe(client, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    batch = client.solve_many([pipe, [[1]]], concurrency=2)
+    assert next(batch)[0] == 1
+    batch.close()
+    with pytest.raises(OSError, match="No such device"):  # Nobody has it open for reading.
+        os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
 
 
 def test_an_absent_daemon():

@@ -1,6 +1,10 @@
 import os
+import re
+import shlex
 import socket
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 import pytest
@@ -62,8 +66,20 @@ def test_tokens_over_tls(keys, tmp_path):
         for ask in forbidden:
             with pytest.raises(AccessDenied):
                 ask()
-        with pytest.raises(Unavailable):
-            Client(daemon.address, token=ALICE, retries=0).solve([[1]])
+        for address, tls, advice in [
+            (daemon.address, None, "may need TLS"),
+            (daemon.address, True, "name its authority with --ca"),
+            (daemon.address.replace("127.0.0.1", "localhost"), Tls(keys / "ca"), "not valid for this host name"),
+        ]:
+            with pytest.raises(Unavailable, match=advice):
+                Client(address, token=ALICE, tls=tls, retries=0).solve([[1]])
+
+        (folder := tmp_path / "authorities").mkdir()
+        (folder / "0123abcd.0").symlink_to(keys / "ca")
+        for system in ({"SSL_CERT_FILE": str(keys / "ca")}, {"SSL_CERT_DIR": str(folder)}):
+            assert (
+                satfolio("health", "--server", daemon.address, "--tls", env=os.environ | system).stdout == "SERVING\n"
+            )
 
         remote = "--server", daemon.address, "--ca", keys / "ca"
         assert satfolio("health", *remote).stdout == "SERVING\n"
@@ -84,7 +100,7 @@ def test_mutual_tls(keys, tmp_path):
         with pytest.raises(AccessDenied):
             dan.list_bundles()
         for client in (stranger, Client(daemon.address, tls=Tls(keys / "ca"), retries=0)):
-            with pytest.raises(Unavailable):
+            with pytest.raises(Unavailable, match="client certificate"):
                 client.solve([[1]])
         with grpc.insecure_channel(daemon.started["health"]) as channel:
             reply = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
@@ -119,6 +135,7 @@ def test_on_loopback_without_credentials_every_call_is_allowed(client):
         ({"listen": "[::]:1", "tls_cert": "c", "tls_key": "k"}, None, "--allow-anonymous"),
         ({"listen": "0.0.0.0:1"}, CALLERS, "in the clear"),
         ({"tls_cert": "c"}, None, "both"),
+        ({"tls_cert": "c", "tls_key": "k", "tls_client_ca": "a", "allow_anonymous": True}, None, "has no effect"),
         ({}, 'a = { token = "short" }', "16 or more"),
         ({}, f'a = {{ token = "{BOB}" }}\nb = {{ token = "{BOB}" }}', "token of another"),
         ({}, f'a = {{ token = "{BOB}", rights = ["root"] }}', "only the rights"),
@@ -141,6 +158,34 @@ def test_a_proxy_may_stand_in_for_tls(keys):
 def test_a_key_that_does_not_fit_is_named(keys):
     process = satfolio("serve", "--listen", "127.0.0.1:0", "--tls-cert", keys / "daemon", "--tls-key", keys / "dan.key")
     assert process.returncode == 2 and "no PEM certificate and its" in process.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--ca absent", "absent: No such file"),
+        ("--ca callers", "callers holds no PEM certificate"),
+        ("--client-key dan.key", "(--client-cert) and its key (--client-key) go together"),
+        ("--client-cert dan --client-key absent", "absent: No such file"),
+        ("--client-cert dan --client-key carol.key", "dan and carol.key are no PEM certificate and its"),
+        ("--ca ca", "not speak TLS"),
+        ("--token-file /dev/null", "holds no token"),
+    ],
+)
+def test_a_callers_mistake_gets_one_line_that_names_it(keys, daemon, flags, message):
+    process = satfolio("health", "--server", daemon.address, *flags.split(), cwd=keys)
+    assert process.returncode == 1 and message in process.stderr and process.stderr.count("\n") == 1
+
+
+def test_the_manuals_example(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/operating.md").read_text()
+    start, call = re.findall(r"```sh\n(.*?)```", manual.split("## Access")[1].split("\n## ")[0], re.DOTALL)
+    preparation, flags = start.split("satfolio serve")
+    monkeypatch.chdir(tmp_path)
+    subprocess.run(["sh", "-ec", preparation], check=True)
+    with running_daemon(*flags.replace(":50051", ":0").split()) as daemon:
+        _, *arguments = shlex.split(call.replace("50051", daemon.address.rpartition(":")[2]))
+        assert "shipped" in satfolio(*arguments).stdout
 
 
 def test_a_token_never_leaves_loopback_in_the_clear_by_default():

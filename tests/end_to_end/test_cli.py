@@ -1,18 +1,24 @@
 import gzip
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 
 import pytest
+from dratify import check_proof, parse_dimacs
 
+from benchmarks.daemon import SATFOLIO
+from satfolio_server.cli.arguments import build_parser
 from satfolio_server.features.catalog import GROUPS
 from satfolio_server.solvers.catalog import EMBEDDED
-from tests.support.formulas import dimacs, hard_formula
+from tests.support.formulas import dimacs, hard_formula, uniform_formula
 from tests.support.processes import satfolio
 
 ROOT = Path(__file__).parents[2]
+NOBODY = "127.0.0.1:0"
 FORCED = "p cnf 3 3\n1 0\n-2 0\n2 3 0\n"
 
 
@@ -62,6 +68,16 @@ def test_explain_plans_the_whole_timeout(where):
         (["solve", "-", "--timeout", "-1"], 2, "seconds above 0"),
         (["solve", "-", "--memory-limit", "lots"], 2, "--memory-limit is 'lots'"),
         (["solve", "-", "--bundle", __file__], 1, "is not a bundle"),
+        (["solve", "-", "--server", NOBODY, "--bundle", "b"], 2, "--bundle has no effect with --server"),
+        (["solve", "-", "--server", NOBODY, "--memory-limit", "1G"], 2, "--memory-limit has no effect with"),
+        (["explain", "-", "--server", NOBODY, "--config", "c"], 2, "--config has no effect with"),
+        (["solve", "-", "--no-tls"], 2, "--no-tls has no effect without --server"),
+        (["explain", "-", "--token-file", "t"], 2, "--token-file has no effect without --server"),
+        (["job", "list", "--server", NOBODY, "--no-tls", "--ca", "c"], 2, "--ca has no effect with --no-tls"),
+        (["solve", "-", "--server", ""], 2, "--server needs a value"),
+        (["features", "-", "--max-proof", "1G"], 2, "unrecognized arguments"),
+        (["serve", "--listen", NOBODY, "--max-jobs", "5"], 2, "without --state-dir"),
+        (["serve", "--listen", NOBODY, "--sample-count", "5"], 2, "without --sample-dir"),
         (["features", "-", "--groups", "colour"], 1, "no feature group 'colour'"),
         (["train", ".", "--out", "unused"], 1, "not an ASlib scenario"),
     ],
@@ -69,6 +85,70 @@ def test_explain_plans_the_whole_timeout(where):
 def test_mistakes_get_one_clear_line(arguments, code, message):
     process = satfolio(*arguments, text=FORCED)
     assert process.returncode == code and message in process.stderr and "Traceback" not in process.stderr
+
+
+def shell(*arguments, then, cwd):
+    """The exit code of a command with these redirections."""
+    return subprocess.run(f"{shlex.join([*SATFOLIO, *arguments])} {then}", shell=True, cwd=cwd).returncode
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "sat").write_text(FORCED)
+    (tmp_path / "unsat").write_bytes(dimacs(uniform_formula(Random(1), 60, 330)))
+    return tmp_path
+
+
+@pytest.mark.parametrize(("proof", "redirection"), [("-", ">"), ("/dev/stdout", ">"), ("out", ">>")])
+def test_a_proof_shares_standard_output_with_the_answer(where, folder, proof, redirection):
+    (folder / "out").write_text("c before\n")
+    assert shell("solve", "unsat", "--proof", proof, *where, then=f"{redirection} out", cwd=folder) == 20
+    *lines, last = (folder / "out").read_text().splitlines()
+    steps = "\n".join(line for line in lines if not line.startswith("c "))
+    assert last == "s UNSATISFIABLE" and check_proof(parse_dimacs((folder / "unsat").read_text()), steps).ok
+    assert (lines[0] == "c before") == (redirection == ">>") and not (folder / "-").exists()
+
+
+def test_an_older_proof_outlasts_an_error_but_not_an_answer(where, folder):
+    (proof := folder / "proof").write_text("0\n")
+    assert shell("solve", "absent", "--proof", "proof", *where, then="", cwd=folder) == 1 and proof.read_text()
+    assert shell("solve", "sat", "--proof", "proof", *where, then="", cwd=folder) == 10 and not proof.read_text()
+    assert shell("solve", "-", "--proof", "sat", *where, then="< sat", cwd=folder) == 1
+    assert (folder / "sat").read_text() == FORCED
+
+
+def test_waiting_for_a_proof_that_the_job_did_not_keep(daemon, client, tmp_path):
+    process = satfolio("job", "wait", client.submit_job([[]]).id, "--proof", "-", "--server", daemon.address)
+    assert process.returncode == 1 and "not submitted with --proof" in process.stderr
+    assert client.wait_job(client.submit_job([[]], proof=True), proof=tmp_path / "proof").status.name == "UNSAT"
+
+
+def test_the_exit_code_survives_closed_streams(where, folder):
+    assert shell("solve", "sat", *where, then="<&- >&- 2>&-", cwd=folder) == 10
+    assert shell("solve", "sat", *where, then="> /dev/full", cwd=folder) == 1
+    reader, writer = os.pipe()
+    os.close(reader)
+    for files, code in [(["unsat"], 20), (["absent"], 1), (["sat", "unsat"], 141)]:
+        command = [*SATFOLIO, "solve", *files, *where]
+        assert subprocess.run(command, stdout=writer, stderr=writer, cwd=folder).returncode == code
+    os.close(writer)
+
+
+def test_a_silent_standard_input_does_not_outlast_the_timeout(where):
+    command = [*SATFOLIO, "solve", "-", "--timeout", "0.3", *where]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.wait(120) == 0 and process.stdout.read().endswith(b"s UNKNOWN\n")
+
+
+def test_every_option_has_help():
+    def without_help(parser):
+        for action in parser._actions:
+            if isinstance(action.choices, dict) and not action.option_strings and action.dest != "family":
+                yield from (name for below in action.choices.values() for name in without_help(below))
+            elif not action.help:
+                yield f"{parser.prog} {action.dest}"
+
+    assert not list(without_help(build_parser()))
 
 
 def test_features_and_solvers(fake_config):

@@ -2,7 +2,8 @@ import asyncio
 from random import Random
 
 import pytest
-from pysat.formula import CNF
+from pysat.examples.lsu import LSU
+from pysat.formula import CNF, WCNF
 from pysat.solvers import Cadical195
 
 from benchmarks.daemon import running_daemon
@@ -51,12 +52,45 @@ def test_a_session_goes_on_after_a_timeout_and_a_mistake(client):
     with client.session([[*clause, 1000] for clause in hard_formula()], timeout=0.1) as session:
         with pytest.raises(Undecided):
             session.solve([-1000])
-        assert session.solve_limited([-1000]) is None and session.result.reason is Reason.TIMEOUT
+        assert session.solve_limited([-1000], timeout=0.1) is None and session.result.reason is Reason.TIMEOUT
         with pytest.raises(InvalidInput):
             session.append_formula([[-1000], [0]])
         with pytest.raises(LimitExceeded, match="max-variables"):
             session.solve([2**30], timeout=30)
         assert session.solve([1000], timeout=30) and session.get_model()[-1] == 1000
+
+
+def test_a_sessions_timeout_is_not_read_as_unsat(client, daemon, monkeypatch, capsys):
+    formula = WCNF()
+    formula.extend(hard_formula())
+    formula.append([1], weight=1)
+    monkeypatch.setattr("pysat.examples.lsu.Solver", lambda bootstrap_with, **_: client.session(bootstrap_with, 0.1))
+    with pytest.raises(Undecided, match="timeout"):
+        LSU(formula, verbose=1).solve()
+    assert "UNSATISFIABLE" not in capsys.readouterr().out
+
+    async def solve_async():
+        async with AsyncClient(daemon.address) as client, client.session(hard_formula(), 0.1) as session:
+            assert await session.solve_limited(timeout=0.1) is None
+            await session.solve_limited()
+
+    with pytest.raises(Undecided):
+        asyncio.run(solve_async())
+
+
+def test_the_daemons_limit_is_not_the_callers():
+    with running_daemon("--max-timeout", 0.2) as daemon, pytest.raises(Undecided, match="max-timeout"):
+        Client(daemon.address).session(hard_formula()).solve_limited(timeout=600)
+
+
+def test_models_and_cores_are_the_callers_own(client):
+    with client.session([[1]]) as session:
+        session.solve()
+        session.get_model().clear()
+        assert session.get_model() == [1]
+        session.solve([-1])
+        session.get_core().clear()
+        assert session.get_core() == [-1]
 
 
 def test_a_session_goes_on_after_a_crash_and_after_idling():

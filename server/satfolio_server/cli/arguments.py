@@ -1,15 +1,27 @@
 """The command line."""
 
-from argparse import ArgumentParser, BooleanOptionalAction
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Any
 
-from satfolio_server.cli.options import ONE_REQUEST, add_groups, add_json, add_relaxed, checked, command, subparser
+from satfolio_server.cli.options import (
+    ONE_REQUEST,
+    add_groups,
+    add_json,
+    add_relaxed,
+    checked,
+    command,
+    refuse_flags,
+    subparser,
+)
 from satfolio_server.configuration import settings
-from satfolio_server.configuration.settings import DECLARATIONS
+from satfolio_server.configuration.settings import DECLARATIONS, flag_name
+from satfolio_server.errors import SettingsError
 
 _FORMULA = "DIMACS CNF, plain or compressed; - for standard input"
+_JOB = "the job's id, as `job submit` printed it"
 _LOCAL_DAEMON = DECLARATIONS["listen"].default
+_TLS_FILES = ("ca", "client_cert", "client_key")
 
 
 def build_parser(wanted: str = "") -> ArgumentParser:
@@ -20,6 +32,22 @@ def build_parser(wanted: str = "") -> ArgumentParser:
     if wanted != "solve":
         _add_others(commands)
     return parser
+
+
+def check_flags(arguments: Namespace) -> None:
+    """Refuses options that would be ignored, given the others."""
+    for name, value in vars(arguments).items():
+        if value == "" and name not in ("file", "id", "a", "b"):  # Most often a shell variable that is not set.
+            raise SettingsError(f"{flag_name(name)} needs a value that is not empty")
+    if "server" not in arguments:
+        return
+    if arguments.server:
+        reason = "has no effect with --server: the daemon has its own settings, which `satfolio serve` takes"
+        refuse_flags(arguments, ["config", *DECLARATIONS], reason)
+    else:
+        refuse_flags(arguments, ["token_file", "tls", *_TLS_FILES], "has no effect without --server")
+    if arguments.tls is False:
+        refuse_flags(arguments, _TLS_FILES, "has no effect with --no-tls")
 
 
 def _add_others(commands: Any) -> None:
@@ -45,7 +73,9 @@ def _add_others(commands: Any) -> None:
     add_bundle_file_commands(bundle)
     _add_bundle(bundle)
     _add_job(_group(commands, "daemon.job", "solve on a daemon without staying connected"))
-    _add_connection(command(commands, "daemon.health", "exit with 0 if a daemon is serving"), _LOCAL_DAEMON)
+    _add_connection(
+        command(commands, "daemon.health", "exit with 0 if the daemon, or each of several, is serving"), _LOCAL_DAEMON
+    )
 
 
 def _group(commands: Any, module: str, summary: str) -> Any:
@@ -61,13 +91,18 @@ def _add_solve(commands: Any) -> None:
     _add_solving(solve)
     _add_proof(solve)
     count = checked(settings.positive_integer)
-    solve.add_argument("--concurrency", type=count, metavar="N", help="files at a time (default: to fill the workers)")
+    solve.add_argument(
+        "--concurrency",
+        type=count,
+        metavar="N",
+        help="solve at most N files at a time (default: enough to fill the workers)",
+    )
     _add_connection(solve, None)
 
 
 def _add_bundle(actions: Any) -> None:
     push = _ask_daemon(actions, "push", "have a daemon check a bundle, and then serve it")
-    push.add_argument("file", type=Path, metavar="FILE")
+    push.add_argument("file", type=Path, metavar="FILE", help="the bundle, as `train` wrote it")
     _ask_daemon(actions, "list", "list the bundle that serves, and those before it")
     _ask_daemon(actions, "rollback", "return to the bundle that served before")
 
@@ -79,11 +114,11 @@ def _add_job(actions: Any) -> None:
     _add_solving(submit)
     submit.add_argument("--proof", action="store_true", help="keep a DRAT proof of UNSAT, for `wait --proof`")
     submit.add_argument("--key", help="an idempotency key: a repeat with it gives the same job")
-    _ask_daemon(actions, "status", "show a job").add_argument("id", metavar="ID")
+    _ask_daemon(actions, "status", "show a job").add_argument("id", metavar="ID", help=_JOB)
     wait = _ask_daemon(actions, "wait", "wait for a job, then print and exit as solve does")
-    wait.add_argument("id", metavar="ID")
+    wait.add_argument("id", metavar="ID", help=_JOB)
     _add_proof(wait)
-    _ask_daemon(actions, "cancel", "stop a job").add_argument("id", metavar="ID")
+    _ask_daemon(actions, "cancel", "stop a job").add_argument("id", metavar="ID", help=_JOB)
     _ask_daemon(actions, "list", "list your jobs, newest first")
 
 
@@ -101,40 +136,46 @@ def _add_formula(parser: ArgumentParser) -> None:
 
 
 def _add_timeout(parser: ArgumentParser) -> None:
-    parser.add_argument("--timeout", type=checked(settings.seconds), metavar="S", help="seconds for each formula")
+    parser.add_argument(
+        "--timeout", type=checked(settings.seconds), metavar="S", help="give up on a formula after this many seconds"
+    )
 
 
 def _add_solving(parser: ArgumentParser) -> None:
     _add_timeout(parser)
     parser.add_argument("--solver", metavar="NAME", help="run only this solver")
     count = checked(settings.positive_integer)
-    parser.add_argument("--cores", type=count, default=1, metavar="N", help="run this many solvers side by side")
+    parser.add_argument("--cores", type=count, default=1, metavar="N", help="run up to N solvers side by side")
     parser.add_argument(
         "--assume",
         type=checked(_literals),
         action="extend",
         default=[],
         metavar='"1 -2"',
-        help="literals that must hold",
+        help="solve under these literals as assumptions",
     )
     parser.add_argument("--core", action="store_true", help="with UNSAT, say which assumptions failed")
 
 
 def _add_proof(parser: ArgumentParser) -> None:
-    parser.add_argument("--proof", type=Path, metavar="FILE", help="with UNSAT, write a text DRAT proof")
+    parser.add_argument(
+        "--proof", metavar="FILE", help="with UNSAT, write a text DRAT proof (- for standard output); else empty FILE"
+    )
 
 
 def _add_connection(parser: ArgumentParser, default: str | None) -> None:
     group = parser.add_argument_group("daemon", "A token comes from --token-file, or else from SATFOLIO_TOKEN.")
-    meaning = f"default: {default}" if default else "ask a daemon, or several with commas, instead of working here"
+    meaning = f"ask this daemon, or several with commas (default: {default or 'work in this process'})"
     group.add_argument("--server", default=default, metavar="HOST:PORT", help=meaning)
-    group.add_argument("--token-file", type=Path, metavar="FILE")
-    group.add_argument(
-        "--tls", action=BooleanOptionalAction, help="default: with a certificate, or a token off loopback"
-    )
-    group.add_argument("--ca", type=Path, metavar="FILE", help="trust these authorities, not the system's")
-    group.add_argument("--client-cert", type=Path, metavar="FILE", help="for mutual TLS")
-    group.add_argument("--client-key", type=Path, metavar="FILE")
+    meaning = "connect with or without TLS (default: with, if given a certificate, or a token for another machine)"
+    group.add_argument("--tls", action=BooleanOptionalAction, help=meaning)
+    for flag, meaning in {
+        "--token-file": "send the token in this file with each call",
+        "--ca": "trust the authorities in this PEM file, instead of the system's",
+        "--client-cert": "show this PEM certificate to a daemon that requires mutual TLS",
+        "--client-key": "read the private key of --client-cert from this PEM file",
+    }.items():
+        group.add_argument(flag, type=Path, metavar="FILE", help=meaning)
 
 
 def _literals(text: str) -> list[int]:

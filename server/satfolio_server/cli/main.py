@@ -6,8 +6,9 @@ import os
 import sys
 
 from satfolio_models.errors import DataError
-from satfolio_server.cli.arguments import build_parser
-from satfolio_server.cli.terminal import describe_error
+from satfolio_server.cli.arguments import build_parser, check_flags
+from satfolio_server.cli.streams import guard_standard_streams
+from satfolio_server.cli.terminal import complain
 from satfolio_server.configuration.loading import load_settings
 from satfolio_server.errors import SettingsError, UserError
 
@@ -19,8 +20,12 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 def main() -> int:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small: threads only get in the way.
+    guard_standard_streams()
     arguments = build_parser(*sys.argv[1:2]).parse_args()
     try:
+        check_flags(arguments)
+        if getattr(arguments, "server", None):
+            os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its log repeats our message at each retry.
         settings = load_settings(vars(arguments), os.environ)
         code: int = importlib.import_module(arguments.module).run(arguments, settings)
         sys.stdout.flush()
@@ -28,10 +33,9 @@ def main() -> int:
             os._exit(code)  # It leaves nothing open, and an orderly exit takes longer than a small solve.
         return code
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.
         return BROKEN_PIPE
     except (UserError, DataError, OSError) as error:
-        print(f"satfolio: {describe_error(error)}", file=sys.stderr)
+        complain(error)
         return USAGE if isinstance(error, SettingsError) else ERROR
     except KeyboardInterrupt:
         return INTERRUPTED

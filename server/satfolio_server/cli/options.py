@@ -51,7 +51,11 @@ def checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
 
 def _add_settings(parser: ArgumentParser, names: Iterable[str]) -> None:
     group = parser.add_argument_group("settings", "Each is also a variable, and a key of the configuration file.")
-    group.add_argument("--config", metavar="FILE", help=f"A TOML configuration file [{variable_name('config')}]")
+    group.add_argument(
+        "--config",
+        metavar="FILE",
+        help=f"Read settings and solver programs from this TOML file [{variable_name('config')}]",
+    )
     for name in names:
         setting = DECLARATIONS[name]
         text = f"{setting.help}. Default: {setting.default.strip('()')} [{variable_name(name)}]"
@@ -70,4 +74,4 @@ def add_relaxed(parser: ArgumentParser) -> None:
 
 
 def add_groups(parser: ArgumentParser) -> None:
-    parser.add_argument("--groups", default="all", metavar="A,B", help="feature groups (default: all)")
+    parser.add_argument("--groups", default="all", metavar="A,B", help="use only these feature groups (default: all)")

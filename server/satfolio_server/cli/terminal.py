@@ -18,6 +18,10 @@ def warn(warnings: Iterable[str]) -> None:
         print(f"satfolio: warning: {warning}", file=sys.stderr)
 
 
+def complain(error: Exception) -> None:
+    print(f"satfolio: {describe_error(error)}", file=sys.stderr)
+
+
 def describe_error(error: Exception) -> str:
     return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import grpc
 
-from satfolio_client.connection import is_loopback
+from satfolio_client.addresses import is_loopback
 from satfolio_server.configuration.loading import read_toml
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import SettingsError, UnknownCallerError
@@ -93,6 +93,10 @@ class Access:
             raise SettingsError("TLS needs both --tls-cert and --tls-key")
         if self._by_certificate and not settings.tls_client_ca:
             raise SettingsError(f"{settings.callers} names certificates, which needs --tls-client-ca")
+        if settings.allow_anonymous and settings.tls_client_ca:
+            raise SettingsError(
+                "--allow-anonymous has no effect with --tls-client-ca: every caller needs a certificate"
+            )
         if is_loopback(settings.listen):
             return
         if not has_credentials and not settings.allow_anonymous:

@@ -1,10 +1,9 @@
 """gRPC servers on their ports, with TLS if it is configured."""
 
-import ssl
-from pathlib import Path
-
 import grpc
 
+from satfolio_client.errors import InvalidInput
+from satfolio_client.tls import read_authorities, read_key_and_certificate
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import SettingsError, UserError
 
@@ -28,9 +27,11 @@ def new_server() -> grpc.aio.Server:
 def tls_credentials(settings: Settings) -> grpc.ServerCredentials | None:
     if not settings.tls_cert or not settings.tls_key:
         return None
-    authorities = settings.tls_client_ca.read_bytes() if settings.tls_client_ca else None
-    pair = settings.tls_key.read_bytes(), settings.tls_cert.read_bytes()
-    _check_tls_files(settings.tls_cert, settings.tls_key, settings.tls_client_ca)
+    try:
+        pair = read_key_and_certificate(settings.tls_key, settings.tls_cert)
+        authorities = read_authorities(settings.tls_client_ca) if settings.tls_client_ca else None
+    except InvalidInput as error:
+        raise SettingsError(str(error)) from None
     return grpc.ssl_server_credentials([pair], authorities, require_client_auth=bool(authorities))
 
 
@@ -40,19 +41,3 @@ def bind(server: grpc.aio.Server, address: str, credentials: grpc.ServerCredenti
     except RuntimeError:
         raise UserError(f"cannot listen on {address}: the port is taken, or the host is not this machine") from None
     return f"{address.rpartition(':')[0]}:{port}"
-
-
-def _check_tls_files(certificate: Path, key: Path, authorities: Path | None) -> None:
-    """gRPC would say only that it cannot bind."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    try:
-        context.load_cert_chain(certificate, key, password="")
-    except ssl.SSLError as error:
-        raise SettingsError(
-            f"{certificate} and {key} are no PEM certificate and its unencrypted key: {error}"
-        ) from None
-    try:
-        if authorities:
-            context.load_verify_locations(authorities)
-    except ssl.SSLError as error:
-        raise SettingsError(f"{authorities} holds no PEM certificate: {error}") from None

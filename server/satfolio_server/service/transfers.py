@@ -7,8 +7,8 @@ from typing import Any
 import grpc
 
 from satfolio_client import wire
+from satfolio_client.reading import CHUNK_BYTES, in_chunks
 from satfolio_client.results import Progress
-from satfolio_client.upload import CHUNK_BYTES, in_chunks
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_server.errors import InputError, LimitError
 

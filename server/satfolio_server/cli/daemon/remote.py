@@ -14,13 +14,25 @@ from satfolio_server.errors import UserError
 
 @contextlib.contextmanager
 def connected(arguments: Namespace) -> Iterator[Client]:
-    token = arguments.token_file.read_text("utf-8-sig", "replace") if arguments.token_file else None
-    token = (token or os.environ.get("SATFOLIO_TOKEN", "")).strip()
+    with as_user_errors(), Client(arguments.server, token=token_of(arguments), tls=tls_of(arguments)) as client:
+        yield client
+
+
+@contextlib.contextmanager
+def as_user_errors() -> Iterator[None]:
     try:
-        with Client(arguments.server, token=token, tls=tls_of(arguments)) as client:
-            yield client
+        yield
     except SatfolioError as error:
         raise UserError(str(error)) from None
+
+
+def token_of(arguments: Namespace) -> str:
+    if not arguments.token_file:
+        return os.environ.get("SATFOLIO_TOKEN", "").strip()
+    token: str = arguments.token_file.read_text("utf-8-sig", "replace").strip()
+    if not token:
+        raise UserError(f"{arguments.token_file} holds no token")
+    return token
 
 
 def tls_of(arguments: Namespace) -> Tls | bool | None:

@@ -5,11 +5,16 @@ from argparse import Namespace
 
 import uvloop
 
+from satfolio_server.cli.options import refuse_flags
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.capacity import fit_to_machine
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
+    if not settings.state_dir:
+        refuse_flags(arguments, ["max_jobs", "job_space", "job_retention"], "has no effect without --state-dir")
+    if not settings.sample_dir:
+        refuse_flags(arguments, ["sample_count", "sample_space"], "has no effect without --sample-dir")
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # The bundle file is about to be read anyway.
     uvloop.run(_serve(settings))
     return 0

@@ -12,16 +12,16 @@ from tqdm import tqdm
 
 from satfolio_client import Result
 from satfolio_server.cli.solving.answers import print_json
+from satfolio_server.cli.streams import output_has_no_reader
 from satfolio_server.cli.terminal import describe_error, to_json, warn
 from satfolio_server.configuration.settings import Settings
-from satfolio_server.errors import OverloadError, SettingsError, UserError
+from satfolio_server.errors import SettingsError
 from satfolio_server.formula.folders import formula_files
 from satfolio_server.text.printing import printable
 
 Report = Callable[[Path, Result | Exception], None]
 
 _ROW = "{:<8} {:>9}  {:<15} {}"
-_SECONDS_BETWEEN_TRIES = 0.5
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
@@ -38,6 +38,8 @@ def run(arguments: Namespace, settings: Settings) -> int:
                 (_print_line if arguments.json else _print_row)(file, outcome)
                 sys.stdout.flush()
             bar.update()
+            if output_has_no_reader() and tally.total() < len(files):
+                raise BrokenPipeError  # As after `| head`: solving the rest would be wasted.
 
         if arguments.server:
             _ask_daemon(files, arguments, report)
@@ -61,32 +63,13 @@ def _ask_daemon(files: list[Path], arguments: Namespace, report: Report) -> None
 async def _solve_here(files: list[Path], arguments: Namespace, settings: Settings, report: Report) -> None:
     from satfolio_server.cli.solving.local import local_engine, request_for
 
-    remaining = iter(files)
-
-    async def solve(path: Path) -> Result | Exception:
-        while True:
-            try:
-                with path.open("rb") as file:
-                    return await engine.solve(request_for(file, arguments, ()))
-            except (UserError, OSError) as error:
-                if not isinstance(error, OverloadError) or not engine.runtime.ledger.file_bytes:
-                    return error
-            await asyncio.sleep(_SECONDS_BETWEEN_TRIES)  # The other files hold the memory.
-
-    async def work() -> None:
-        for path in remaining:
-            report(path, await solve(path))
-
     most_cores = min(len(files), arguments.concurrency or math.inf) * arguments.cores
     async with local_engine(settings, most_cores) as (engine, warnings):
+        from satfolio_server.engine.batch import solve_files  # Only now, while the launcher warms up.
+
         warn(warnings)
         concurrency = arguments.concurrency or max(1, engine.runtime.cores.count // arguments.cores)
-        workers = [asyncio.create_task(work()) for _ in range(min(concurrency, len(files)))]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
+        await solve_files(engine, files, lambda file: request_for(file, arguments, ()), concurrency, report)
 
 
 def _print_line(file: Path, outcome: Result | Exception) -> None:

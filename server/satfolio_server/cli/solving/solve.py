@@ -2,7 +2,6 @@
 
 import os
 from argparse import Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satfolio_server.cli.solving.answers import print_answer
@@ -42,10 +41,9 @@ async def _solve_here(name: str, arguments: Namespace, settings: Settings, show:
 
     with open_input(name) as file, contextlib.ExitStack() as stack:
         async with local_engine(settings, arguments.cores) as (engine, warnings):
-            from satfolio_client.proofs import ProofWriter, check_spares
+            from satfolio_client.proofs import ProofWriter
 
-            check_spares(Path(name), arguments.proof)
-            proof = stack.enter_context(ProofWriter(arguments.proof)) if arguments.proof else None
+            proof = stack.enter_context(ProofWriter(arguments.proof, file)) if arguments.proof else None
 
             async def on_proof(part: bytes) -> None:
                 assert proof

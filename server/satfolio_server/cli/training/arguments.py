@@ -25,7 +25,9 @@ def add_training_commands(commands: Any) -> None:
 
     generate = command(commands, "training.generate", "write random formulas of one family")
     generate.add_argument("family", choices=FAMILIES, metavar="FAMILY", help=", ".join(FAMILIES))
-    generate.add_argument("--count", type=checked(settings.positive_integer), required=True, metavar="N")
+    generate.add_argument(
+        "--count", type=checked(settings.positive_integer), required=True, metavar="N", help="write N formulas"
+    )
     generate.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
     sizes = "; ".join(f"{name}: {family.size_means}, {family.size}" for name, family in FAMILIES.items())
     generate.add_argument("--size", type=checked(settings.positive_integer), metavar="N", help=sizes)
@@ -117,4 +119,4 @@ def _add_training(parser: ArgumentParser, cutoff_help: str) -> None:
         default="both",
         help="what satzilla's models are conditioned on (default: both, as far as they are known)",
     )
-    parser.add_argument("--seed", type=checked(settings.whole_number), default=0)
+    parser.add_argument("--seed", type=checked(settings.whole_number), default=0, help="seed the random choices")

@@ -4,8 +4,8 @@ import asyncio
 from dataclasses import dataclass
 
 from satfolio_client import wire
+from satfolio_client.reading import CHUNK_BYTES
 from satfolio_client.results import JobState
-from satfolio_client.upload import CHUNK_BYTES
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.members import eligible_solvers

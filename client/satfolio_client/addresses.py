@@ -1,0 +1,60 @@
+"""Daemons' addresses, written HOST:PORT."""
+
+import ipaddress
+import socket
+from collections.abc import Sequence
+
+from satfolio_client.errors import InvalidInput
+
+DEFAULT_ADDRESS = "127.0.0.1:50051"
+
+
+def address_list(address: str | Sequence[str]) -> list[str]:
+    addresses = [part.strip() for part in (address.split(",") if isinstance(address, str) else address)]
+    if not addresses or not all(addresses):
+        raise InvalidInput("a daemon's address should be HOST:PORT")
+    return addresses
+
+
+def is_name(address: str) -> bool:
+    return _number(address) is None
+
+
+def is_loopback(address: str) -> bool:
+    return _host(address) == "localhost" or bool((number := _number(address)) and number.is_loopback)
+
+
+def is_this_machine(address: str) -> bool:
+    """Also true of 0.0.0.0 and [::], which a daemon logs as its address, and which lead here when dialled."""
+    return is_loopback(address) or bool((number := _number(address)) and number.is_unspecified)
+
+
+def resolved_target(addresses: list[str]) -> str | None:
+    """A gRPC target for all that the names stand for now, or None if no name resolves.
+
+    gRPC takes a list of numbers only, all of one family, so IPv4 is written as IPv6.
+    """
+    numbers = set()
+    for address in addresses:
+        port = address.rpartition(":")[2]
+        try:
+            found = socket.getaddrinfo(_host(address), port, type=socket.SOCK_STREAM)
+        except (OSError, UnicodeError):  # A replica that is down may have no name now.
+            continue
+        numbers |= {f"[{'::ffff:' * (family == socket.AF_INET)}{where[0]}]:{where[1]!s}" for family, *_, where in found}
+    return "ipv6:" + ",".join(sorted(numbers)) if numbers else None
+
+
+def _host(address: str) -> str:
+    """gRPC also takes `dns:///HOST:PORT`, and a host without a port."""
+    address = address.removeprefix("dns:///")
+    host = address.rpartition(":")[0] if ":" in address.rpartition("]")[2] else address
+    return host.strip("[]").lower()
+
+
+def _number(address: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        number = ipaddress.ip_address(_host(address))
+    except ValueError:
+        return None
+    return (number.ipv4_mapped or number) if isinstance(number, ipaddress.IPv6Address) else number
