@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from satfolio_client.errors import InvalidInput
+from satfolio_client.file_names import refusal_by_name
 from satfolio_client.literals import Clauses, packed_blocks
 
 Formula = os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Clauses
@@ -42,6 +44,8 @@ def is_dimacs(formula: Formula) -> bool:
 
 
 def blocks_of(formula: Any, deadline: Deadline) -> Iterator[bytes]:
+    if refusal := refusal_by_name(str(getattr(formula, "name", ""))):
+        raise InvalidInput(refusal)
     if isinstance(formula, bytes | bytearray | memoryview):
         yield from in_chunks(bytes(formula))
     elif isinstance(formula, os.PathLike):

@@ -6,11 +6,14 @@ import json
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, BinaryIO
+
+from satfolio_server.engine.opening import open_formula
 
 
 def open_input(name: str) -> contextlib.AbstractContextManager[BinaryIO]:
-    return contextlib.nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb")
+    return contextlib.nullcontext(sys.stdin.buffer) if name == "-" else open_formula(Path(name))
 
 
 def warn(warnings: Iterable[str]) -> None:

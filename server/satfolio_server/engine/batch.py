@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from satfolio_client.results import Result
 from satfolio_server.engine.engine import Engine
+from satfolio_server.engine.opening import open_formula
 from satfolio_server.engine.request import Request
 from satfolio_server.errors import OverloadError, UserError
 
@@ -26,7 +27,7 @@ async def solve_files(
     async def solve(path: Path) -> Result | Exception:
         while True:
             try:
-                with path.open("rb") as file:
+                with open_formula(path) as file:
                     return await engine.solve(request_for(file))
             except (UserError, OSError) as error:
                 if not isinstance(error, OverloadError) or not engine.runtime.ledger.file_bytes:

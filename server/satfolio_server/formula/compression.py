@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -28,6 +29,24 @@ _FORMATS: list[tuple[str, tuple[bytes, ...], Callable[[Any], Any]]] = [
     ("lzma", (b"\x5d\x00\x00",), lzma.open),
     ("zstd", (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"), zstd.open),
 ]
+_NOT_UNPACKED = [
+    (re.compile(mark, re.DOTALL), kind)
+    for mark, kind in [
+        (rb"PK(\x03\x04|\x05\x06|\x07\x08)", "a zip archive"),
+        (rb"7z\xbc\xaf\x27\x1c", "a 7z archive"),
+        (rb"Rar!\x1a\x07", "a RAR archive"),
+        (rb".{257}ustar(  )?\x00", "a tar archive"),
+        (rb"07070[12][0-9A-Fa-f]{104}|070707[0-7]{70}|\xc7\x71", "a cpio archive"),
+        (rb"!<arch>\n", "an ar archive"),
+        (rb"MSCF\x00", "a CAB archive"),
+        (rb"\x04\x22\x4d\x18|\x02\x21\x4c\x18", "LZ4 data"),
+        (rb"LZIP", "lzip data"),
+        (rb"\x89LZO", "lzop data"),
+        (rb"\x1f\x9d", "data from compress (.Z)"),
+        # These are left only if a file was compressed twice.
+        *((b"|".join(map(re.escape, marks)), f"{name} data") for name, marks, _ in _FORMATS),
+    ]
+]
 
 
 class _CountedStream:
@@ -51,6 +70,9 @@ def unpacked_blocks(stream: io.BufferedReader, limits: Limits) -> Iterator[bytes
     size = 0
     try:
         while block := unpacked.read(BLOCK_BYTES):
+            if not size and (kind := next((kind for mark, kind in _NOT_UNPACKED if mark.match(block)), None)):
+                inside = "" if unpacked is counted else f" inside {name}"
+                raise InputError(f"this is {kind}{inside}; unpack it first")
             size += len(block)
             if size > limits.unpacked_bytes:
                 raise LimitError(

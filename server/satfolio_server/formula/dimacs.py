@@ -12,19 +12,21 @@ from satfolio_server.formula import scanner
 from satfolio_server.formula.builder import FormulaBuilder, check_variable
 from satfolio_server.formula.compression import unpacked_blocks
 from satfolio_server.formula.shape import Limits, Shape
+from satfolio_server.jit.kernels import Array
 
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
-_HEADER = re.compile(rb"p\s+cnf\s+(\d{1,30})\s+(\d{1,30})\s*(\sc.*)?", re.IGNORECASE)
+_HEADER = re.compile(rb"p\s+cnf\s+(\d{1,30})\s+(\d{1,30})\s*(c.*)?", re.IGNORECASE)
 _LONGEST_HEADER = 100
-_LARGE_LITERAL = re.compile(rb"[-+]?([1-9]\d{0,29})(\s|$)")
+_LARGE_LITERAL = re.compile(rb"[-+]?([1-9]\d{0,29})([\scC]|$)")
 _OTHER_FORMATS = [
     (re.compile(pattern, re.IGNORECASE), cause)
     for pattern, cause in [
         (rb"p\s+wcnf|h\s+-?\d", "this is WCNF (MaxSAT), not CNF"),
         (rb"[ae]\s+\d", "this is QDIMACS (a quantified formula), not CNF"),
         (rb"x\s*-?\d", "XOR clauses are not supported; encode them as CNF"),
+        (rb"a[ai]g\s+\d", "this is AIGER (a circuit), not CNF"),
+        (rb"\xff\xfe\x00\x00|\x00\x00\xfe\xff", "this is UTF-32 text; save it as UTF-8 or ASCII"),
         (rb"\xff\xfe|\xfe\xff", "this is UTF-16 text; save it as UTF-8 or ASCII"),
-        (rb"PK\x03\x04", "this is a zip archive; unpack it first"),
         (rb".{0,200}\x00", "this is binary data or UTF-16, not DIMACS text"),
         (rb"p\s", "the header should read 'p cnf VARIABLES CLAUSES'"),
     ]
@@ -64,6 +66,8 @@ class _Reader:
         self._state = scanner.new_state()
         self._header: tuple[int, int] | None = None
         self._trailer_line = 0
+        self._all_start_positive = True
+        self._has_longer_clause = False
 
     def read(self, text: bytes) -> None:
         view = np.frombuffer(text, np.uint8)
@@ -72,14 +76,25 @@ class _Reader:
         while position < len(text):
             position, count = scanner.scan(view, position, self._state, self._limits.variables, literals)
             if not self._trailer_line:
+                self._watch_for_weights(literals[:count])
                 self._builder.append(literals[:count])
             elif literals[:count].any():
                 raise InputError(f"line {self._trailer_line}: '%' ends a formula, but clauses follow it")
             if position < len(text) and (line := _REST_OF_LINE.match(text, position)):
                 position += self._read_special(line[0])
 
+    def _watch_for_weights(self, literals: Array) -> None:
+        """Soft clauses in WCNF have no header and start with a weight, so they can pass for CNF."""
+        if not self._header and self._all_start_positive and len(literals):
+            starts_clause = np.append(not self._builder.clause_is_open, literals[:-1] == 0)
+            self._all_start_positive = bool((literals[starts_clause] > 0).all())
+            self._has_longer_clause |= bool(literals[~starts_clause].any())
+
     def _read_special(self, words: bytes) -> int:
-        """Returns how much it took. A comment is left to the scanner, since it may go on in the next piece."""
+        """Reads the line at which the scanner stopped, and returns how many bytes it took.
+
+        A comment is left to the scanner, since it may go on in the next piece.
+        """
         line = scanner.line_number(self._state)
         if header := _HEADER.fullmatch(words):
             if self._header or self._builder.clauses or self._builder.clause_is_open:
@@ -114,4 +129,9 @@ class _Reader:
         if builder.highest_variable > stated_variables:
             highest = builder.highest_variable
             warnings.append(f"the header says {stated_variables} variables, but there are {highest}")
+        if not self._header and self._all_start_positive and self._has_longer_clause:
+            warnings.append(
+                "there is no header and every clause starts with a positive number, as in WCNF (MaxSAT); "
+                "it was read as CNF, which the header 'p cnf VARIABLES CLAUSES' would confirm"
+            )
         return builder.finish(stated_variables, warnings, assumptions)

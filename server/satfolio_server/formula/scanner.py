@@ -26,6 +26,11 @@ def _is_blank(byte: int) -> bool:
 
 
 @helper
+def _starts_comment(byte: int) -> bool:
+    return byte in (_LOWER_C, _UPPER_C)
+
+
+@helper
 def _skip_comment(text: Array, position: int, state: Array) -> int:
     while position < len(text) and text[position] != _LINE_FEED and text[position] != _CARRIAGE_RETURN:
         position += 1
@@ -55,18 +60,19 @@ def scan(text: Array, position: int, state: Array, max_variable: int, literals: 
             end += 1
             digit = text[np.uint64(end)] - _ZERO
         if end > position:
-            well_formed = 0 < end - first_digit <= _MOST_DIGITS and _is_blank(digit + _ZERO)
+            byte = digit + _ZERO
+            well_formed = 0 < end - first_digit <= _MOST_DIGITS and (_is_blank(byte) or _starts_comment(byte))
             if not (well_formed and negative <= value <= max_variable):
                 break
             literals[np.uint64(count)] = (value ^ -negative) + negative
             count += 1
-            position, byte = int(end), digit + _ZERO
-        elif byte in (_LOWER_C, _UPPER_C):
-            position = _skip_comment(text, position, state)
-            continue
-        elif not _is_blank(byte):
-            break
+            position = int(end)
         if byte != _SPACE:
+            if _starts_comment(byte):
+                position = _skip_comment(text, position, state)
+                continue
+            if not _is_blank(byte):
+                break
             state[LINE_FEEDS] += byte == _LINE_FEED
             state[CARRIAGE_RETURNS] += byte == _CARRIAGE_RETURN
         position += 1

@@ -32,7 +32,11 @@ CODECS = [
     (lzma.decompress, lambda data: lzma.compress(data, lzma.FORMAT_ALONE, preset=0)),
     (compression.zstd.decompress, compression.zstd.compress),
 ]
-GAPS = [b" "] * 40 + [b"\n"] * 8 + [b"\r\n", b"\r", b"\t", b"\v\f", b" c 1 0\n", b"\nC" + b"7" * 200 + b" \xff 5\r"]
+GAPS = (
+    [b" "] * 40
+    + [b"\n"] * 8
+    + [b"\r\n", b"\r", b"\t", b"\v\f", b" c 1 0\n", b"c 1\n", b"\nC" + b"7" * 200 + b" \xff 5\r"]
+)
 ODD_TEXT = [
     *b"0 - + -0 +0 00 c p % x e . \x1a \x00 \xff 100000 100001 -2147483648 4294967297".split(),
     *(b" ", b"\n", b"\r", b" 0 ", b"\n%\n", b"\np cnf 40 3\n", b"9" * 18, b"9" * 19, b"0" * 17, b"1" * 150),
@@ -75,7 +79,7 @@ def plain_dimacs(text, relaxed):
     """The clauses and the declared variables, or None for a text that has to be refused."""
     literals, header, has_ended = [], None, False
     for line in re.split(rb"[\r\n]", text.removeprefix(codecs.BOM_UTF8)):
-        words = line.split()
+        words = re.sub(rb"(?i)(?<=\d)c", b" c", line).split()
         while words and re.fullmatch(rb"(?!-0+$)[-+]?\d{1,18}", words[0]):
             literal = int(words.pop(0))
             if literal and has_ended:

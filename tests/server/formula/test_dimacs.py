@@ -2,7 +2,9 @@ import bz2
 import gzip
 import lzma
 import os
+import shutil
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -37,6 +39,7 @@ PACKERS = {
         b"c caf\xe9 \xff\x00 1 2 0\ncomment\n" + CLEAN + b"c the end",
         b"p cnf 3 3 c sizes\n1 -3 0 c first\n2\nc inside\n3 -1 0\n-2 0\n",
         b"p cnf 3 3\n1\n-3\n0 2 3 -1 0 -2\n0",
+        b"p cnf 3 3c sizes\n1 -3 0c note 1 0\n2c\n3 -1 0C\r-2 0c",
         b"C LOUD\n" + CLEAN.upper(),
         CLEAN + b"%\n0\n\n",
         CLEAN + b"\x1a",
@@ -79,6 +82,14 @@ def test_damaged_compression_is_named():
         (b"p cnf 2 1\nx1 -2 0\n", "line 2: XOR"),
         (b"p cnf 2\n1 0\n", "line 1: the header should read"),
         (CLEAN.decode().encode("utf-16"), "UTF-16"),
+        (CLEAN.decode().encode("utf-32"), "UTF-32"),
+        (b"aag 1 1 0 1 0\n2\n2\n", "AIGER"),
+        (b"1 0c note\n2 0x\n", "line 2: .* '0x'"),
+        (b"7z\xbc\xaf\x27\x1c\x00\x04", "a 7z archive; unpack it"),
+        (b"Rar!\x1a\x07\x01\x00", "a RAR archive"),
+        (b"\x04\x22\x4d\x18\x64\x40", "LZ4 data"),
+        (b"\x1f\x9d\x90p", "compress"),
+        (gzip.compress(lzma.compress(CLEAN), mtime=0), "xz data inside gzip"),
         (CLEAN + CLEAN, "line 5: a header in the middle"),
         (b"1 0\n%\n-1 0\n", "line 2: '%' ends a formula"),
         (b"p cnf 3 5\n1 2 0\n-2 3 0\n", "says 5 clauses, but there are 2: the file may be cut short"),
@@ -88,6 +99,29 @@ def test_damaged_compression_is_named():
 def test_errors_name_the_cause(text, message):
     with pytest.raises(InputError, match=message):
         parse(text)
+
+
+@pytest.mark.parametrize(
+    ("form", "message"), [("zip", "a zip archive;"), ("tar", "a tar archive;"), ("xztar", "a tar archive inside xz;")]
+)
+def test_an_archive_is_named_even_if_it_starts_like_a_comment(tmp_path, form, message):
+    (tmp_path / "clean.cnf").write_bytes(CLEAN)
+    with pytest.raises(InputError, match=message):
+        parse(Path(shutil.make_archive(tmp_path / "packed", form, tmp_path, "clean.cnf")).read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("text", "may_be_wcnf"),
+    [
+        (b"c soft clauses\n" + b"3 1 -2 0\n1 -1 0\n" * 9, True),
+        (b"3 1 -2 0\n" * 9 + b"-1 2 0\n3 1 0\n", False),
+        (b"p cnf 3 1\n3 1 -2 0\n", False),
+        (b"1 0\n2 0\n", False),
+    ],
+)
+def test_what_could_be_soft_clauses_gets_a_warning(monkeypatch, text, may_be_wcnf):
+    monkeypatch.setattr(compression, "BLOCK_BYTES", 20)
+    assert ["WCNF" in warning for warning in parse(text).shape.warnings] == [True] * may_be_wcnf
 
 
 def test_relaxed_reads_a_cut_file_with_warnings():
@@ -132,7 +166,7 @@ def test_a_block_may_end_anywhere(monkeypatch):
     for _ in range(300):
         monkeypatch.setattr(compression, "BLOCK_BYTES", random.randint(20, 60))
         clauses = [*messy_formula(random), [], [1]]
-        gaps = [" "] * 30 + ["\n", "\r\n", "\t", " c 1 0\n", "\nc" + "7" * 300 + " 5 0\r"]
+        gaps = [" "] * 30 + ["\n", "\r\n", "\t", " c 1 0\n", "c" + "8" * 200 + " 1\n", "\nc" + "7" * 300 + " 5 0\r"]
         words = (f"{literal}{random.choice(gaps)}" for clause in clauses for literal in (*clause, 0))
         formula = parse(f"c\np cnf 40 {len(clauses)}\n{''.join(words)}".encode())
         assert clauses_as_sent(formula) == clauses

@@ -10,6 +10,7 @@ from typing import Protocol
 
 from satfolio_models.tables.aslib_writer import write_aslib
 from satfolio_server.configuration.settings import Settings
+from satfolio_server.engine.opening import open_formula
 from satfolio_server.errors import UserError
 from satfolio_server.features.catalog import Group
 from satfolio_server.solvers.catalog import Solver
@@ -111,10 +112,10 @@ class Collection:
             return
         with contextlib.ExitStack() as stack:
             try:  # Opened once, since the file may vanish or be replaced at any time.
-                file = stack.enter_context(path.open("rb"))
+                file = stack.enter_context(open_formula(path))
                 digest = await asyncio.to_thread(digest_and_rewind, file)
-            except OSError as error:
-                self._skip(path, error.strerror or str(error))
+            except (OSError, UserError) as error:
+                self._skip(path, getattr(error, "strerror", None) or str(error))
                 return
             if self._owners.setdefault(digest, path) != path:
                 self._dropped.add(path)
