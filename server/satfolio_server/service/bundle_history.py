@@ -3,24 +3,24 @@
 Every method blocks.
 """
 
-import json
 import time
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import structlog
 
 from satfolio_client.results import ServedBundle
+from satfolio_models.bundle import read_bundle_file
 from satfolio_models.errors import DataError
 from satfolio_models.files import replace_file
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.bundles import Checked, check_bundle, load_bundle
-from satfolio_server.errors import StateError, UserError
+from satfolio_server.errors import StateError
+from satfolio_server.service.bundle_index import FILE, PUSHED, SHIPPED, BundleIndex, open_index, write_index
 from satfolio_server.service.state_folder import naming_disk_errors, private_part
 
-FORMAT_VERSION = 1
-SHIPPED, FILE, PUSHED = "shipped", "file", "pushed"
 _MOST_KEPT = 20
-_INDEX = "history.json"
 
 log = structlog.get_logger()
 
@@ -31,86 +31,97 @@ class BundleHistory:
         self._folder = private_part(settings.state_dir, "bundles") if settings.state_dir else None
         self._shipped = load_bundle(None, settings)
         self._first = ServedBundle(self._shipped.bundle.digest, SHIPPED, time.time())
-        self._later: list[ServedBundle] = []
-        """Newest first. The shipped bundle lies below them all."""
+        self._index = open_index(self._folder) if self._folder else BundleIndex()
         self._kept: dict[str, Path | bytes] = {}
-        """By digest: in the state folder or, without one, in memory."""
-        self._file_digest: str | None = None
-        """Of the `bundle` file as it was last loaded."""
-        if self._folder and (self._folder / _INDEX).exists():
-            self._restore(self._folder)
-        self._later, self.active = self._newest_usable(self._later)
-        self._follow_configuration()
+        """Each bundle of the stored index, by digest: its file in the state folder or, without one, its content."""
+        if self._folder:
+            self._kept = {entry.digest: _path(self._folder, entry.digest) for entry in self._index.entries}
+        self._start()
 
     @property
     def entries(self) -> tuple[ServedBundle, ...]:
-        return (*self._later, self._first)
+        return (*self._index.entries, self._first)
 
     def push(self, content: bytes) -> None:
-        self._serve(check_bundle(content, "the bundle", self._settings), PUSHED, self._file_digest)
+        self._serve(check_bundle(content, "the bundle", self._settings), PUSHED)
 
     def reload_file(self) -> None:
         if not self._settings.bundle:
             raise StateError("there is no --bundle file to reload")
-        checked = load_bundle(self._settings.bundle, self._settings)
-        self._serve(checked, FILE, checked.bundle.digest)
+        self._serve(load_bundle(self._settings.bundle, self._settings), FILE)
 
     def roll_back(self) -> None:
-        if not self._later:
+        if not self._index.entries:
             raise StateError("the shipped bundle serves, and none served before it")
-        self._change(*self._newest_usable(self._later[1:]), self._file_digest)
+        self._change(*self._newest_usable(self._index.entries[1:], self._index.file_digest))
 
-    def _follow_configuration(self) -> None:
-        """At the start, the history stands unless the `bundle` setting has changed."""
-        if not self._settings.bundle:
-            if self._file_digest:
-                self._change(*self._newest_usable([entry for entry in self._later if entry.origin != FILE]), None)
+    def _start(self) -> None:
+        """The history stands, unless the `bundle` setting or the content of its file has changed."""
+        entries, file_digest = self._index.entries, self._index.file_digest
+        if not self._settings.bundle and file_digest:
+            self._change(*self._newest_usable([entry for entry in entries if entry.origin != FILE], None))
             return
         try:
-            checked = load_bundle(self._settings.bundle, self._settings)
+            from_file = load_bundle(self._settings.bundle, self._settings) if self._settings.bundle else None
         except (DataError, OSError) as error:
-            if not self._later:
+            self._index, self.active = self._newest_usable(entries, file_digest)
+            if not self._index.entries:
                 raise
             log.error("the bundle file is refused, and the last bundle serves", cause=str(error))
             return
-        if checked.bundle.digest != self._file_digest:
-            self._serve(checked, FILE, checked.bundle.digest)
+        self._index, self.active = self._newest_usable(entries, file_digest, from_file)
+        if from_file and from_file.bundle.digest != file_digest:
+            self._serve(from_file, FILE)
+        elif from_file and from_file.bundle.digest in self._kept:
+            self._keep(from_file)
 
-    def _serve(self, checked: Checked, origin: str, file_digest: str | None) -> None:
-        later = self._later
-        if checked.bundle.digest != self.active.bundle.digest:
-            later = [ServedBundle(checked.bundle.digest, origin, time.time()), *later][:_MOST_KEPT]
-        self._change(later, checked, file_digest)
+    def _serve(self, checked: Checked, origin: str) -> None:
+        digest, entries = checked.bundle.digest, self._index.entries
+        if digest != self.active.bundle.digest:
+            entries = (ServedBundle(digest, origin, time.time()), *entries)[:_MOST_KEPT]
+        if entries:
+            self._keep(checked)
+        self._change(BundleIndex(entries, digest if origin == FILE else self._index.file_digest), checked)
 
-    def _change(self, later: list[ServedBundle], active: Checked, file_digest: str | None) -> None:
-        digest, folder = active.bundle.digest, self._folder
-        known = self._kept | {digest: folder / f"{digest}.bundle" if folder else active.content}
-        kept = {entry.digest: known[entry.digest] for entry in later}
-        if folder:
+    def _keep(self, checked: Checked) -> None:
+        """Writes a copy only if the one in the state folder is missing or damaged."""
+        digest = checked.bundle.digest
+        if self._folder:
             with naming_disk_errors():
-                if digest in kept:
-                    replace_file(folder / f"{digest}.bundle", active.content)
-                index = {"format": FORMAT_VERSION, "file": file_digest, "bundles": [vars(entry) for entry in later]}
-                replace_file(folder / _INDEX, json.dumps(index, indent=1).encode())
-                for dropped in self._kept.keys() - kept.keys():
-                    (folder / f"{dropped}.bundle").unlink(missing_ok=True)
-        self._later, self.active, self._kept, self._file_digest = later, active, kept, file_digest
+                if not (path := _path(self._folder, digest)).exists() or path.read_bytes() != checked.content:
+                    replace_file(path, checked.content)
+        self._kept[digest] = path if self._folder else checked.content
 
-    def _newest_usable(self, entries: list[ServedBundle]) -> tuple[list[ServedBundle], Checked]:
-        for position, entry in enumerate(entries):
+    def _change(self, index: BundleIndex, active: Checked) -> None:
+        if self._folder:
+            with naming_disk_errors():
+                write_index(self._folder, index)
+        self._index, self.active = index, active
+        for digest in self._kept.keys() - {entry.digest for entry in index.entries}:
+            if isinstance(dropped := self._kept.pop(digest), Path):
+                dropped.unlink(missing_ok=True)
+
+    def _newest_usable(
+        self, entries: Sequence[ServedBundle], file_digest: str | None, at_hand: Checked | None = None
+    ) -> tuple[BundleIndex, Checked]:
+        """The history from the first entry that can serve, and that bundle, with a warning for each one before it."""
+        active, warnings = self._shipped, []
+        for entry in entries:
             try:
-                content = kept.read_bytes() if isinstance(kept := self._kept[entry.digest], Path) else kept
-                return entries[position:], check_bundle(content, entry.digest, self._settings)
+                active = at_hand if at_hand and at_hand.bundle.digest == entry.digest else self._load(entry.digest)
+                break
             except (DataError, OSError) as error:
-                log.error("a kept bundle cannot serve, and is passed over", cause=str(error))
-        return [], self._shipped
+                warnings.append(f"a newer bundle of the history cannot serve, and was passed over: {error}")
+        usable = BundleIndex(tuple(entries[len(warnings) :]), file_digest)
+        return usable, replace(active, warnings=(*active.warnings, *warnings))
 
-    def _restore(self, folder: Path) -> None:
-        try:
-            index = json.loads((folder / _INDEX).read_bytes())
-            if index["format"] > FORMAT_VERSION:
-                raise UserError(f"{folder / _INDEX} has format {index['format']}, which needs a newer satfolio")
-            self._file_digest, self._later = index["file"], [ServedBundle(**entry) for entry in index["bundles"]]
-        except (ValueError, LookupError, TypeError) as error:
-            raise UserError(f"{folder / _INDEX} is damaged ({error!r}); remove it to start afresh") from None
-        self._kept = {entry.digest: folder / f"{entry.digest}.bundle" for entry in self._later}
+    def _load(self, digest: str) -> Checked:
+        kept = self._kept[digest]
+        checked = check_bundle(read_bundle_file(kept) if isinstance(kept, Path) else kept, digest, self._settings)
+        if checked.bundle.digest != digest:
+            raise DataError(f"the file of {digest} holds another bundle")
+        return checked
+
+
+def _path(folder: Path, digest: str) -> Path:
+    return folder / f"{digest}.bundle"

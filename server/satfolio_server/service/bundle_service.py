@@ -17,7 +17,7 @@ from satfolio_server.service.calls import CallGuard, Context
 from satfolio_server.service.transfers import Incoming
 from satfolio_server.text.sizes import format_size
 
-_FORGETFUL = "this lasts only until the daemon restarts, since it has no --state-dir"
+_NOT_KEPT = "this lasts only until the daemon restarts, since it has no --state-dir"
 
 log = structlog.get_logger()
 
@@ -28,7 +28,7 @@ class BundleService:
         self._engine = engine
         self._history = history
         self._one_change = asyncio.Lock()
-        self._one_upload = asyncio.Lock()  # No ledger counts these bytes.
+        self._one_upload = asyncio.Lock()  # One at a time, since the memory ledger does not count them.
         self._announce()
 
     async def Push(self, _: object, context: Context) -> pb.BundleHistory:
@@ -69,7 +69,7 @@ class BundleService:
             log.info("bundle changed", bundle=self._engine.bundle.digest, caller=caller)
             if metrics:
                 metrics.swap("done")
-            return self._described() if self._engine.settings.state_dir else self._described(_FORGETFUL)
+            return self._described() if self._engine.settings.state_dir else self._described(_NOT_KEPT)
 
     def _announce(self) -> None:
         self._engine.bundle = self._history.active.bundle

@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -30,6 +29,5 @@ def private_part(folder: Path, name: str) -> Path:
 def naming_disk_errors() -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.DatabaseError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise LimitError(f"the daemon's state folder cannot be written: {cause}") from None
+    except OSError as error:
+        raise LimitError(f"the daemon's state folder cannot be written: {error.strerror}") from None

@@ -1,6 +1,7 @@
 """The Jobs service."""
 
 import asyncio
+import hashlib
 from dataclasses import dataclass
 
 from satfolio_client import wire
@@ -12,9 +13,10 @@ from satfolio_server.engine.members import eligible_solvers
 from satfolio_server.errors import InputError, LimitError, StateError
 from satfolio_server.service.access import Right
 from satfolio_server.service.calls import CallGuard, Context
+from satfolio_server.service.jobs.files import open_if_intact
+from satfolio_server.service.jobs.record import Outcome
 from satfolio_server.service.jobs.runner import JobRunner
 from satfolio_server.service.jobs.store import JobStore
-from satfolio_server.service.jobs.table import Outcome
 from satfolio_server.service.options import request_from
 from satfolio_server.service.transfers import Incoming, Outgoing
 
@@ -51,8 +53,12 @@ class JobService:
             outcome = await store.wait(name.id, call.caller.name)
             if outcome.state is not JobState.DONE:
                 raise _REFUSALS.get(outcome.error_kind, StateError)(outcome.error or "the job was cancelled")
-            if (path := store.table.proof_of(name.id)).exists():
-                with path.open("rb") as proof:
+            if outcome.proof_digest:
+                proof = await open_if_intact(store.table.proof_of(name.id), hashlib.sha256(), outcome.proof_digest)
+                if not proof:
+                    failure = await store.do(store.table.fail_as_damaged, name.id, call.caller.name, "proof")
+                    raise StateError(failure.error)
+                with proof:
                     while part := await asyncio.to_thread(proof.read, CHUNK_BYTES):
                         await outgoing.proof(part)
             await outgoing.result(pb.SolveResponse.FromString(outcome.result))

@@ -2,23 +2,27 @@
 
 import asyncio
 import errno
-import hashlib
 import os
 import secrets
 import shutil
+import time
 import weakref
 from collections.abc import AsyncIterable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
+
+import structlog
 
 from satfolio_client.results import Job, JobState
 from satfolio_client.v1 import satfolio_pb2 as pb
-from satfolio_models.files import sync_folder
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.request import check_upload_size
-from satfolio_server.errors import LimitError, OverloadError
-from satfolio_server.service.jobs.table import JobTable, Outcome, Submission
+from satfolio_server.errors import LimitError, OverloadError, StateError
+from satfolio_server.service.jobs.database import naming_database_errors
+from satfolio_server.service.jobs.files import append, make_durable
+from satfolio_server.service.jobs.record import JobRecord, Outcome, start_fingerprint
+from satfolio_server.service.jobs.table import JobTable
 from satfolio_server.service.state_folder import naming_disk_errors, private_part
 from satfolio_server.text.sizes import MIB, format_size
 
@@ -27,39 +31,63 @@ Value = TypeVar("Value")
 _RESERVE = MIB
 """Uploads leave this much of the disk, so that results can still be recorded."""
 
+log = structlog.get_logger()
+
 
 class JobStore:
     def __init__(self, state_dir: Path, settings: Settings) -> None:
-        self.table = JobTable(private_part(state_dir, "jobs"), settings)
+        with naming_database_errors(folder := private_part(state_dir, "jobs")):
+            self.table = JobTable(folder, settings)
         self.submitted = asyncio.Event()
         self._settings = settings
         self._thread = ThreadPoolExecutor(1, "jobs")
         self._arriving_bytes = 0
+        self._halted_by: str | None = None
         self._endings: weakref.WeakValueDictionary[str, asyncio.Event] = weakref.WeakValueDictionary()
 
     async def do(self, work: Callable[..., Value], *arguments: object) -> Value:
-        """Run a method of the table."""
-        with naming_disk_errors():
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+        """Run a method of the table. Once the database is found damaged, it is no longer read or written."""
+        if self._halted_by:
+            raise StateError(self._halted_by)
+        try:
+            with naming_database_errors(self.table.folder):
+                return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+        except StateError as error:
+            self.halt(str(error))
+            raise
+
+    @property
+    def is_halted(self) -> bool:
+        return self._halted_by is not None
+
+    def halt(self, cause: str) -> None:
+        """Every call on jobs fails from now on, and so do those that are waiting."""
+        if not self._halted_by:
+            self._halted_by = f"jobs are off until the daemon restarts: {cause}"
+            log.error(self._halted_by)
+            for ending in self._endings.values():
+                ending.set()
 
     async def submit(self, owner: str, options: pb.Options, parts: AsyncIterable[bytes]) -> Job:
         job_id, packed = secrets.token_hex(16), options.SerializeToString(deterministic=True)
-        path, fingerprint, size = self.table.formula_of(job_id), hashlib.sha256(hashlib.sha256(packed).digest()), 0
+        path, fingerprint, size = self.table.formula_of(job_id), start_fingerprint(packed), 0
         try:
             with naming_disk_errors(), path.open("xb") as file:
                 async for part in parts:
                     size += len(part)
                     self._arriving_bytes += len(part)
                     self._check_room(size)
-                    await asyncio.to_thread(_append, file, part, fingerprint.update)
-                await asyncio.to_thread(_make_durable, file, path.parent)
+                    await asyncio.to_thread(append, file, part, fingerprint)
+                await asyncio.to_thread(make_durable, file, path.parent)
+                await asyncio.to_thread(_check_reserve, path.parent)
         except BaseException:
             path.unlink(missing_ok=True)
             raise
         finally:
             self._arriving_bytes -= size
-        new = Submission(job_id, owner, options.idempotency_key, fingerprint.digest(), size + len(packed), packed)
-        return await asyncio.shield(self._add(new))  # If the caller goes now, the row and its file still agree.
+        new = JobRecord(job_id, owner, options.idempotency_key, fingerprint.digest(), size + len(packed), time.time())
+        # If the caller goes now, the row and its file still agree.
+        return await asyncio.shield(self._add(new, packed))
 
     async def finish(self, job_id: str, outcome: Outcome) -> None:
         await self.do(self.table.finish, job_id, outcome)
@@ -85,10 +113,10 @@ class JobStore:
         if self._arriving_bytes > self._settings.job_space:
             raise OverloadError("other jobs are arriving in the space that this one needs; try again later")
 
-    async def _add(self, new: Submission) -> Job:
+    async def _add(self, new: JobRecord, options: bytes) -> Job:
         job = None
         try:
-            job = await self.do(self.table.add, new)
+            job = await self.do(self.table.add, new, options)
             self.submitted.set()
             return job
         finally:
@@ -96,14 +124,6 @@ class JobStore:
                 self.table.formula_of(new.id).unlink()
 
 
-def _append(file: BinaryIO, part: bytes, observe: Callable[[bytes], None]) -> None:
-    observe(part)
-    file.write(part)
-
-
-def _make_durable(file: BinaryIO, folder: Path) -> None:
-    file.flush()
-    os.fsync(file.fileno())
-    sync_folder(folder)
+def _check_reserve(folder: Path) -> None:
     if shutil.disk_usage(folder).free < _RESERVE:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

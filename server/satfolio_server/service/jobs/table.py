@@ -1,156 +1,97 @@
 """The jobs in SQLite. A formula or proof is a file beside the database, and lives as long as its row needs it.
 
-Every method blocks, and is one transaction.
+Every method blocks.
 """
 
 import sqlite3
 import time
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from satfolio_client.results import Job, JobState, Status
-from satfolio_server.configuration.settings import Settings
-from satfolio_server.errors import InputError, NotFoundError, OverloadError, UserError
+import structlog
 
-FORMAT_VERSION = 1
+from satfolio_client.results import Job, JobState
+from satfolio_server.configuration.settings import Settings
+from satfolio_server.errors import InputError, NotFoundError, OverloadError
+from satfolio_server.service.jobs.database import open_database, proof_path
+from satfolio_server.service.jobs.record import COLUMNS, DAMAGE, JobRecord, Outcome, digest_of
+
 MOST_ATTEMPTS = 3
 
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE jobs (
-    number INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
-    owner TEXT NOT NULL,
-    key TEXT NOT NULL,
-    fingerprint BLOB NOT NULL,          -- Of the options and the formula.
-    state TEXT NOT NULL DEFAULT 'QUEUED',
-    submitted REAL NOT NULL,
-    finished REAL,
-    attempts INTEGER NOT NULL DEFAULT 0,
-    size INTEGER NOT NULL,              -- Bytes on disk.
-    status TEXT,
-    error_kind TEXT NOT NULL DEFAULT '',
-    error TEXT NOT NULL DEFAULT '',
-    options BLOB NOT NULL,              -- satfolio.v1.Options
-    result BLOB NOT NULL DEFAULT x''    -- satfolio.v1.SolveResponse
-);
-CREATE INDEX by_owner ON jobs (owner, key);
-CREATE INDEX by_state ON jobs (state);
-CREATE INDEX by_end ON jobs (finished, size);
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
-_SHOWN = "id, state, key, submitted, finished, attempts, status, error"
-
-
-@dataclass(frozen=True)
-class Submission:
-    id: str
-    owner: str
-    key: str
-    fingerprint: bytes
-    size: int
-    options: bytes
-
-
-@dataclass(frozen=True)
-class Outcome:
-    state: JobState
-    status: str | None = None
-    error_kind: str = ""
-    error: str = ""
-    result: bytes = b""
+log = structlog.get_logger()
 
 
 class JobTable:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.folder = folder
         self._settings = settings
-        path = folder / "jobs.sqlite"
-        try:
-            self._database = sqlite3.connect(path, check_same_thread=False)
-            (version,) = self._database.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise UserError(f"{path} has format {version}, which needs a newer satfolio")
-            self._database.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 64;"
-                "PRAGMA journal_size_limit = 1000000;" + ("" if version else _SCHEMA)
-            )
-        except sqlite3.Error as error:
-            raise UserError(f"{path} cannot be opened: {error}") from None
+        self._database = open_database(folder)
         self._remove_orphans()
 
     def formula_of(self, job_id: str) -> Path:
         return self.folder / f"{job_id}.formula"
 
     def proof_of(self, job_id: str) -> Path:
-        return self.folder / f"{job_id}.proof"
+        return proof_path(self.folder, job_id)
 
-    def add(self, new: Submission) -> Job:
-        """The job that has this key already, or else the new one."""
-        if new.key:
-            same_key = "SELECT id, fingerprint FROM jobs WHERE owner = ? AND key = ?"
-            for job_id, fingerprint in self._database.execute(same_key, (new.owner, new.key)).fetchall():
-                if fingerprint == new.fingerprint:
-                    return self.get(job_id, new.owner)
-                if new.owner:  # The anonymous must not learn of each other's keys.
-                    raise InputError("this idempotency key belongs to a job with another formula or other options")
+    def add(self, new: JobRecord, options: bytes) -> Job:
+        """The job that has this key already, or else the new one. A damaged job gives up its key."""
+        for known in self._select("owner = ? AND key = ?", new.owner, new.key) if new.key else ():
+            if known.error_kind == DAMAGE:
+                continue
+            if known.fingerprint == new.fingerprint:
+                return known.as_job()
+            if new.owner:  # Anonymous callers must not learn of each other's keys.
+                raise InputError("this idempotency key belongs to a job with another formula or other options")
         count, size = self._totals("WHERE finished IS NULL")
         if count >= self._settings.max_jobs or size + new.size > self._settings.job_space:
             raise OverloadError(f"{count} jobs are unfinished already (max-jobs, job-space); try again later")
         self.prune(1, new.size)
+        row = vars(new) | {"checksum": new.checksum(), "options": options, "result": b""}
         with self._database:
-            self._database.execute(
-                "INSERT INTO jobs (id, owner, key, fingerprint, size, options, submitted) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (*vars(new).values(), time.time()),
-            )
-        return self.get(new.id, new.owner)
+            self._database.execute(f"INSERT INTO jobs ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+        return new.as_job()
 
     def get(self, job_id: str, owner: str) -> Job:
-        if not (jobs := self._select("id = ? AND owner = ?", job_id, owner)):
-            raise NotFoundError(f"there is no job {job_id[:80]!r}; it may have expired, or be on another daemon")
-        return jobs[0]
+        return self._find(job_id, owner).as_job()
 
     def of_owner(self, owner: str) -> list[Job]:
-        return self._select("owner = ? ORDER BY number DESC", owner)
+        return [record.as_job() for record in self._select("owner = ? ORDER BY number DESC", owner)]
 
     def outcome(self, job_id: str, owner: str) -> Outcome:
-        state = self.get(job_id, owner).state
-        query = "SELECT status, error_kind, error, result FROM jobs WHERE id = ?"
-        return Outcome(state, *self._database.execute(query, (job_id,)).fetchone())
+        record, result = self._find(job_id, owner), self._blob("result", job_id)
+        if record.finished is not None and digest_of(result) != record.result_digest:
+            return self.fail_as_damaged(job_id, owner, "result")
+        state = JobState[record.state]
+        return Outcome(state, record.status, record.error_kind, record.error, result, record.proof_digest)
 
-    def start_next(self) -> tuple[str, str, bytes] | None:
-        """The oldest queued job's id, owner and options."""
-        query = "SELECT id, owner, options FROM jobs WHERE state = 'QUEUED' ORDER BY number LIMIT 1"
-        if not (row := self._database.execute(query).fetchone()):
-            return None
-        with self._database:
-            self._database.execute("UPDATE jobs SET state = 'RUNNING', attempts = attempts + 1 WHERE id = ?", row[:1])
-        return row[0], row[1], row[2]
+    def start_next(self) -> tuple[JobRecord, bytes] | None:
+        """The oldest queued job, and its options."""
+        while oldest := self._select("state = 'QUEUED' ORDER BY number LIMIT 1"):
+            if (record := oldest[0]).finished is None:  # Or else it has just been found damaged.
+                self._update(replace(record, state=JobState.RUNNING.name, attempts=record.attempts + 1))
+                return record, self._blob("options", record.id)
+        return None
 
     def finish(self, job_id: str, outcome: Outcome) -> None:
         """Does nothing to a job that has ended."""
-        proof = self.proof_of(job_id)
-        keeps_proof = outcome.status == Status.UNSAT.name and proof.exists()
-        size = len(outcome.result) + (proof.stat().st_size if keeps_proof else 0)
-        with self._database:
-            changed = self._database.execute(
-                "UPDATE jobs SET state = :state, status = :status, error_kind = :error_kind, error = :error, "
-                "result = :result, options = x'', size = :size, finished = :now WHERE id = :id AND finished IS NULL",
-                vars(outcome) | {"state": outcome.state.name, "size": size, "now": time.time(), "id": job_id},
-            ).rowcount
-        self.formula_of(job_id).unlink(missing_ok=True)
-        if changed and not keeps_proof:
-            proof.unlink(missing_ok=True)
+        for record in self._select("id = ? AND finished IS NULL", job_id):
+            if record.finished is None:
+                self._end(record, outcome)
 
-    def requeue_running(self, blameless: bool) -> None:
-        """After a crash, a job that may be its cause gets only so many attempts. A shutdown costs none."""
-        for job in self._select("state = 'RUNNING' AND attempts >= ? AND NOT ?", MOST_ATTEMPTS, blameless):
-            error = f"the daemon died under this job {job.attempts} times"
-            self.finish(job.id, Outcome(JobState.FAILED, error=error))
-        with self._database:
-            query = "UPDATE jobs SET state = 'QUEUED', attempts = attempts - ? WHERE state = 'RUNNING'"
-            self._database.execute(query, (blameless,))
+    def fail_as_damaged(self, job_id: str, owner: str, part: str) -> Outcome:
+        self._end(self._find(job_id, owner), outcome := Outcome.of_damage(part))
+        return outcome
+
+    def requeue_running(self, after_crash: bool) -> None:
+        """A job may be the cause of a crash, so it gets only so many attempts. A shutdown does not count as one."""
+        for record in self._select("state = 'RUNNING'"):
+            if after_crash and record.attempts >= MOST_ATTEMPTS:
+                error = f"the daemon died under this job {record.attempts} times"
+                self._end(record, Outcome(JobState.FAILED, error=error))
+            elif record.finished is None:
+                attempts = record.attempts if after_crash else record.attempts - 1
+                self._update(replace(record, state=JobState.QUEUED.name, attempts=attempts))
 
     def prune(self, more_jobs: int = 0, more_bytes: int = 0) -> None:
         """Forget finished jobs that have expired, and then the oldest until there is room."""
@@ -181,16 +122,47 @@ class JobTable:
         count, size = self._database.execute(f"SELECT count(*), total(size) FROM jobs {where}").fetchone()
         return count, int(size)
 
-    def _select(self, where: str, *values: object) -> list[Job]:
-        rows = self._database.execute(f"SELECT {_SHOWN} FROM jobs WHERE {where}", values)
-        return [
-            Job(job_id, JobState[state], key, submitted, finished, attempts, Status[status] if status else None, error)
-            for job_id, state, key, submitted, finished, attempts, status, error in rows
-        ]
+    def _find(self, job_id: str, owner: str) -> JobRecord:
+        if not (records := self._select("id = ? AND owner = ?", job_id, owner)):
+            raise NotFoundError(f"there is no job {job_id[:80]!r}; it may have expired, or be on another daemon")
+        return records[0]
+
+    def _select(self, where: str, *values: object) -> list[JobRecord]:
+        """A row that does not match its checksum becomes a failed job, and keeps only what it is found by."""
+        query, records = f"SELECT checksum, {', '.join(COLUMNS)} FROM jobs WHERE {where}", []
+        for checksum, *columns in self._database.execute(query, values).fetchall():
+            if (record := JobRecord(*columns)).checksum() != checksum:
+                remains = JobRecord(record.id, str(record.owner), str(record.key), b"", 0, time.time())
+                record = self._end(remains, Outcome.of_damage("record"))
+            records.append(record)
+        return records
+
+    def _blob(self, column: str, job_id: str) -> bytes:
+        row = self._database.execute(f"SELECT CAST({column} AS BLOB) FROM jobs WHERE id = ?", (job_id,)).fetchone()
+        return row[0] or b""
+
+    def _update(self, record: JobRecord, **blobs: bytes) -> None:
+        row = vars(record) | blobs | {"checksum": record.checksum()}
+        assignments = ", ".join(f"{column} = :{column}" for column in row if column != "id")
+        with self._database:
+            if not self._database.execute(f"UPDATE jobs SET {assignments} WHERE id = :id", row).rowcount:
+                raise sqlite3.DatabaseError("a job cannot be found by its id")
+
+    def _end(self, record: JobRecord, outcome: Outcome) -> JobRecord:
+        if outcome.error_kind == DAMAGE:
+            log.error("a job has failed", cause=outcome.error)
+        self._update(ended := record.ended_with(outcome), options=b"", result=outcome.result)
+        self.formula_of(record.id).unlink(missing_ok=True)
+        if not outcome.proof_digest:
+            self.proof_of(record.id).unlink(missing_ok=True)
+        return ended
 
     def _remove_orphans(self) -> None:
-        for pattern, where in (("*.formula", "finished IS NULL"), ("*.proof", "status = 'UNSAT'")):
-            needed = {job.id for job in self._select(where)}
-            for path in self.folder.glob(pattern):
-                if path.stem not in needed:
-                    path.unlink()
+        """A crash leaves the files of uploads that were cut off, and of jobs that had just ended."""
+        records = self._select("1")
+        needed = {self.formula_of(record.id) for record in records if record.finished is None}
+        needed |= {self.proof_of(record.id) for record in records if record.proof_digest}
+        if orphans := {*self.folder.glob("*.formula"), *self.folder.glob("*.proof")} - needed:
+            log.warning("removing formulas and proofs that no job needs", files=len(orphans))
+        for path in orphans:
+            path.unlink()
