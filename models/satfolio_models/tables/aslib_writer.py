@@ -1,6 +1,5 @@
 """Writes a scenario as an ASlib folder."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,15 +7,23 @@ from typing import Any
 import yaml
 
 from satfolio_models.files import replace_file
-from satfolio_models.tables.arff import MISSING, format_arff
+from satfolio_models.tables.arff import Cell, format_arff
 from satfolio_models.tables.scenario import RunStatus, Scenario, StepStatus
 
 FORMAT_VERSION = 1
+_UNKNOWN = "?"
+_README = b"""Solver runs and formula features, measured by satfolio. description.txt gives the solvers' versions.
+
+A run that timed out has its own time limit as its runtime, which may be below the scenario's cutoff.
+A run that was never made is not_applicable, and has the cutoff as its runtime.
+Feature values are missing where their step did not finish, and answers where no run solved the formula.
+"""
 
 
 def write_aslib(scenario: Scenario, folder: Path) -> None:
-    def write(name: str, attributes: Mapping[str, str], rows: Iterable[Sequence[str | float]]) -> None:
-        replace_file(folder / f"{name}.arff", format_arff(name, {"instance_id": "STRING", **attributes}, rows))
+    def write(name: str, attributes: Mapping[str, str], rows: Iterable[Sequence[Cell | float]]) -> None:
+        relation = f"{name.upper()}_{scenario.name}"
+        replace_file(folder / f"{name}.arff", format_arff(relation, {"instance_id": "STRING", **attributes}, rows))
 
     def write_by_instance(name: str, columns: Iterable[str], kind: str, table: Iterable[Iterable[Any]]) -> None:
         rows = ([instance, 1, *row] for instance, row in zip(scenario.instances, table, strict=True))
@@ -29,7 +36,7 @@ def write_aslib(scenario: Scenario, folder: Path) -> None:
     write_by_instance("feature_costs", steps, "NUMERIC", scenario.step_cost.tolist())
     write_by_instance("feature_runstatus", steps, _choices(StepStatus.__members__), step_statuses)
     write_by_instance("cv", ["fold"], "NUMERIC", scenario.folds[:, None].tolist())
-    answers = (answer or MISSING for answer in scenario.answers)
+    answers = (answer or None for answer in scenario.answers)
     write("ground_truth", {"satunsat": "{SAT,UNSAT}"}, zip(scenario.instances, answers, strict=True))
     write(
         "algorithm_runs",
@@ -40,12 +47,14 @@ def write_aslib(scenario: Scenario, folder: Path) -> None:
             "runstatus": _choices(RunStatus.__members__),
         },
         (
-            (instance, 1, solver, seconds if status else math.nan, RunStatus(status).name.lower())
+            (instance, 1, solver, seconds if status else scenario.cutoff, RunStatus(status).name.lower())
             for instance, times, statuses in zip(scenario.instances, scenario.runtime, scenario.run_status, strict=True)
             for solver, seconds, status in zip(scenario.solver_names, times, statuses, strict=True)
         ),
     )
     replace_file(folder / "description.txt", yaml.safe_dump(_description(scenario), sort_keys=False).encode())
+    if not (folder / "readme.txt").exists():  # Users may add to it.
+        replace_file(folder / "readme.txt", _README)
 
 
 def _choices(names: Iterable[str]) -> str:
@@ -59,11 +68,13 @@ def _description(scenario: Scenario) -> dict[str, Any]:
         "performance_type": ["runtime"],
         "maximize": [False],
         "algorithm_cutoff_time": scenario.cutoff,
-        "algorithm_cutoff_memory": MISSING,
+        "algorithm_cutoff_memory": _UNKNOWN,
         "features_cutoff_time": scenario.cutoff,
-        "features_cutoff_memory": MISSING,
+        "features_cutoff_memory": _UNKNOWN,
+        "algorithms_deterministic": list(scenario.solver_names),
+        "algorithms_stochastic": [],
         "features_deterministic": scenario.feature_names,
-        "features_stochastic": None,
+        "features_stochastic": [],
         "number_of_feature_steps": len(scenario.steps),
         "default_steps": [step.name for step in scenario.steps],
         "feature_steps": {

@@ -8,10 +8,12 @@ import numpy as np
 from satfolio_models.basics import FeatureStep, SolverFacts
 from satfolio_models.errors import DataError
 from satfolio_models.tables.aslib_reader import read_aslib
+from satfolio_models.tables.matching import check_coverage, warn
 from satfolio_models.tables.scenario import RunStatus, Scenario, StepStatus
 from satfolio_models.tables.spreadsheet import read_sheet
 
 _UNSOLVED = frozenset({"timeout", "time out", "to", "t/o", "memout", "mo", "crash", "error"})
+_NO_LABEL = ("", "?", "NA", "N/A", "#N/A")
 
 
 def load_scenario(folder: Path, cutoff: float | None = None) -> Scenario:
@@ -28,14 +30,22 @@ def with_classes(scenario: Scenario, basis: str, labels_file: Path | None) -> Sc
     """`basis` is answers, labels, both or none."""
     parts = [scenario.answers] if basis in ("answers", "both") and any(scenario.answers) else []
     if labels_file and basis in ("labels", "both"):
-        labels = read_sheet(labels_file).rows
-        if labels.keys().isdisjoint(scenario.instances):
-            raise DataError(f"{labels_file} names none of the instances, which look like {scenario.instances[0]!r}")
-        parts.append(np.array([labels.get(instance, [""])[0] for instance in scenario.instances], object))
+        labels = _read_labels(labels_file)
+        check_coverage(labels_file, labels, scenario.instances)
+        parts.append(np.array([labels.get(instance, "") for instance in scenario.instances], object))
+    elif labels_file:
+        warn(f"{labels_file} is not used with --classes {basis}")
     elif basis == "labels":
         raise DataError("--classes labels needs --labels")
     names = ([part[row] for part in parts] for row in range(len(scenario)))
     return replace(scenario, classes=np.array([" ".join(name) if all(name) else "" for name in names], object))
+
+
+def _read_labels(path: Path) -> dict[str, str]:
+    sheet = read_sheet(path)
+    if len(sheet.columns) > 1:
+        warn(f"{path} has several columns, and the labels are taken from {sheet.columns[0]!r}")
+    return {instance: cells[0] for instance, cells in sheet.rows.items() if cells[0] not in _NO_LABEL}
 
 
 def _read_plain_tables(folder: Path, cutoff: float) -> Scenario:

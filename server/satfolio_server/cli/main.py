@@ -4,11 +4,12 @@ import gc
 import importlib
 import os
 import sys
+import warnings
 
 from satfolio_models.errors import DataError
 from satfolio_server.cli.arguments import build_parser, check_flags
 from satfolio_server.cli.streams import guard_standard_streams
-from satfolio_server.cli.terminal import complain
+from satfolio_server.cli.terminal import complain, warn
 from satfolio_server.configuration.loading import load_settings
 from satfolio_server.errors import SettingsError, UserError
 
@@ -21,6 +22,7 @@ def main() -> int:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small: threads only get in the way.
     guard_standard_streams()
+    warnings.showwarning = lambda message, *_, **__: warn([str(message)])
     arguments = build_parser(*sys.argv[1:2]).parse_args()
     try:
         check_flags(arguments)

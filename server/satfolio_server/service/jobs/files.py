@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from satfolio_client.upload import CHUNK_BYTES
+from satfolio_client.reading import CHUNK_BYTES
 from satfolio_models.files import sync_folder
 
 if TYPE_CHECKING:
