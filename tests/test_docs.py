@@ -1,7 +1,5 @@
-import os
-import re
-import subprocess
-import sys
+"""The manual's reference tables. Its code blocks are run by end_to_end/test_manual.py."""
+
 from pathlib import Path
 
 import pytest
@@ -23,28 +21,3 @@ def test_reference_tables_match_the_declarations(name):
     page, rows = TABLES[name]
     table = "".join(f"| `{first}` | {' | '.join(rest)} |\n" for first, *rest in rows)
     assert f"---|\n{table}\n" in (ROOT / f"docs/{page}.md").read_text() + "\n", f"The rows should be:\n{table}"
-
-
-def examples(page, language, daemon):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert blocks
-    return [block.replace("127.0.0.1:50051", daemon.address) for block in blocks]
-
-
-@pytest.fixture
-def in_a_checkout(tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_the_python_examples_run(page, daemon, in_a_checkout):
-    for code in examples(page, "python", daemon):
-        exec(code, {})
-
-
-def test_the_shell_examples_run(daemon, in_a_checkout):
-    (block,) = examples("docs/api.md", "sh", daemon)
-    assert [subprocess.run(line, shell=True).returncode for line in block.splitlines()] == [10, 20, 10]
-    assert Path("refutation.drat").read_text().splitlines()[-1] == "0"
