@@ -8,6 +8,7 @@ import pytest
 from satfolio_models.basics import SolverFacts
 from satfolio_models.evaluation.cross_validation import cross_validate
 from satfolio_models.evaluation.replay import Replay
+from satfolio_models.evaluation.report import html_report
 from satfolio_models.methods import METHODS
 from satfolio_models.tables.aslib_writer import write_aslib
 from satfolio_models.tables.scenario import RunStatus
@@ -62,6 +63,16 @@ def test_a_useless_portfolio_is_called_that(method):
     scenario.runtime[:, 1], scenario.run_status[:, 1] = 50, RunStatus.OK
     loses, always = cross_validate(scenario, method).summary()["warnings"]
     assert "loses to s01 alone" in loses and "always picks s01" in always
+
+
+@EACH_METHOD
+@pytest.mark.parametrize("jitter", [0, 1e-7])
+def test_equal_runtimes_leave_no_gap(method, jitter):
+    scenario = replace(synthetic(40), folds=1 * (np.arange(40) % 10 == 0))
+    scenario.runtime[:] = scenario.cutoff / 100 * (1 + jitter * np.random.default_rng(0).random((40, 1)))
+    scenario.run_status[:] = RunStatus.OK
+    evaluation = cross_validate(scenario, method)
+    assert evaluation.summary()["solved"]["portfolio"] == 40 and "no gap to close" in html_report(evaluation)
 
 
 @EACH_METHOD

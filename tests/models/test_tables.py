@@ -159,7 +159,7 @@ def test_broken_scenarios_are_named(tmp_path, name, old, new, message):
         ",instance,x,y\n0,a,1.5,\n7,b,1234.5,2000.0\n",
         '"","cnf","x","y"\n"1","a",1.5,NA\n"2","b",1234.5,2000\n',
         '"instance","x","y"\n"1","a",1.5,NA\n"2","b",1234.5,2000\n',
-        ",Unnamed: 0,x,y,instance\n0,0,1.5,,a\n1,1,1234.5,,b\n",
+        ",Unnamed: 0,x,y,instance\n0,0,1.5,TO,a\n1,1,1234.5,,b\n",
     ],
 )
 def test_plain_tables_as_people_save_them(tmp_path, text):
@@ -197,9 +197,17 @@ def test_classes(tmp_path, basis, count):
         assert len(set(with_classes(synthetic(), basis, labels).classes)) == count
 
 
-def test_row_numbers_that_stand_for_names_get_a_warning(tmp_path):
-    tables = {"runtimes.csv": ",x,y\n0,1,2\n1,3,4\n", "features.csv": ",f\n0,5\n1,6\n"}
-    with pytest.warns(DataWarning, match="no column of names"):
+@pytest.mark.parametrize(
+    ("runtimes", "features", "message"),
+    [
+        (",x,y\n0,1,2\n1,3,4\n", ",f\n0,5\n1,6\n", "no column of names"),
+        ("id,x,y\nA,1,2\nTotal,3,4\n", "id,f\nA,5\nTotal,6\n", "line 3 looks like a summary"),
+        ("id,x,y\na,1,2\nb,3,4\n", "id,f,g\na,5,\nb,6,\n", "the column 'g' is empty"),
+    ],
+)
+def test_doubtful_tables_are_read_with_a_warning(tmp_path, runtimes, features, message):
+    tables = {"runtimes.csv": runtimes, "features.csv": features}
+    with pytest.warns(DataWarning, match=message):
         assert load_scenario(folder_with(tmp_path, tables), 10).runtime.tolist() == [[1, 2], [3, 4]]
 
 

@@ -13,6 +13,7 @@ from satfolio_models.tables.scenario import RunStatus, Scenario, StepStatus
 from satfolio_models.tables.spreadsheet import read_sheet
 
 _UNSOLVED = frozenset({"timeout", "time out", "to", "t/o", "memout", "mo", "crash", "error"})
+_SUMMARY_ROWS = ("total", "sum", "mean", "average", "median")
 _NO_LABEL = ("", "?", "NA", "N/A", "#N/A")
 
 
@@ -53,6 +54,12 @@ def _read_plain_tables(folder: Path, cutoff: float) -> Scenario:
     for one, other in ((runs, features), (features, runs)):
         if absent := next((instance for instance in one.rows if instance not in other.rows), None):
             raise DataError(f"{one.path}: line {one.lines[absent]}: {absent!r} is not in {other.path.name}")
+    if total := next((instance for instance in runs.rows if instance.lower() in _SUMMARY_ROWS), None):
+        warn(f"{runs.path}: line {runs.lines[total]} looks like a summary, but {total!r} is read as an instance")
+    for sheet in (runs, features):
+        for column, name in enumerate(sheet.columns):
+            if not any(cells[column] for cells in sheet.rows.values()):
+                warn(f"{sheet.path}: the column {name!r} is empty")
     solvers, step = tuple(map(SolverFacts, runs.columns)), FeatureStep("features", tuple(features.columns))
     scenario = Scenario.blank(folder.resolve().name, cutoff, sorted(runs.rows), solvers, (step,), resumes=False)
     times = runs.numbers(_UNSOLVED)[np.argsort(list(runs.rows))]

@@ -57,7 +57,8 @@ def _targets(log_times: Array) -> Array:
     """Log time, penalised time, and regret against the best solver, with equal say."""
     penalised = 10**log_times
     views = (log_times, penalised, penalised - penalised.min(1, keepdims=True))
-    return np.hstack([view / max(np.sqrt(view.var(0).sum()), 1e-9) for view in views])
+    # A constant one is left at 0: scaled up, its rounding errors would steer the forest.
+    return np.hstack([view / spread if (spread := np.sqrt(view.var(0).sum())) > 1e-9 else 0 * view for view in views])
 
 
 def _stand_ins(scenario: Scenario, best: int) -> Array:

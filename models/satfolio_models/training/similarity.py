@@ -32,7 +32,7 @@ def fit_similarity(
     similarity = InstanceSimilarity(
         quantiles=quantiles,
         ranks=ranks,
-        relevance=forest.feature_importances_,
+        relevance=np.nan_to_num(forest.feature_importances_).clip(0, 1),  # Rounding can leave them outside.
         roots=roots,
         split_feature=split_feature.clip(0).astype(np.int32),
         split_value=(np.floor(thresholds * 2 * _QUANTILES) / (2 * _QUANTILES)).astype(np.float32),
