@@ -101,12 +101,13 @@ def test_a_damaged_database_is_refused_and_no_file_is_lost(state, kind):
     assert len(files) == 3 and all(map(Path.exists, files))
 
 
-def test_a_lost_log_loses_no_job_and_a_lost_database_stops_the_start(tmp_path):
+def test_a_lost_log_or_database_is_noticed(tmp_path):
     with serving(tmp_path) as (daemon, client):
-        client.wait_job(client.submit_job([[1]], key="k"))
+        client.wait_job(job := client.submit_job([[1]]))
         daemon.process.kill()
     (tmp_path / "jobs/jobs.sqlite-wal").unlink()
-    assert read_jobs(tmp_path)["k"][0].status is Status.SAT
+    with serving(tmp_path) as (_, client), pytest.raises(NotPossible, match="damaged or missing"):
+        client.wait_job(job)
     (tmp_path / "jobs/jobs.sqlite").unlink()
     refused = satfolio("serve", "--listen", "127.0.0.1:0", "--state-dir", tmp_path)
     assert refused.returncode == 1 and "is damaged (it is missing)" in refused.stderr

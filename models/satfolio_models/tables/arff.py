@@ -15,7 +15,12 @@ _MISSING = "?"
 # ARFF escapes a quote with a backslash. Our first release doubled it, which can mean nothing else.
 _QUOTED = r"""'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = re.compile(
-    rf""" *({_QUOTED}|(?!['"])[^,\t]*?)(?:(?P<separator>\s*,\s*| *\t\s*(?!\s|%))|\s*$|\s+%.*|(?<=['"])%.*)"""
+    rf"""[ ]* ( {_QUOTED} | (?!['"]) [^,\t]*? )
+    (?: (?P<separator> \s*,\s* | [ ]*\t\s*(?!\s|%) )
+      | \s*$
+      | \s+%.* | (?<=['"])%.*  # Inside an unquoted value, % starts no comment.
+    )""",
+    re.VERBOSE,
 )
 _SPARSE_ROW = re.compile(rf"\{{((?:{_QUOTED}|[^}}'\"])*)\}}\s*(?:,\s*\{{[^}}]*\}}\s*)?(?:%.*)?")
 _SPARSE_ENTRY = re.compile(rf"""\s*(\d+)\s+({_QUOTED}|[^,\s'"]+)\s*(?:,|$)""")

@@ -47,11 +47,10 @@ CREATE INDEX by_state ON jobs (state);
 CREATE INDEX by_end ON jobs (finished, size);
 PRAGMA user_version = {FORMAT_VERSION};
 """
-# Every commit is copied to the main file at once, because SQLite takes a lost or cut write-ahead log for a short one.
 _CONNECTION_SETTINGS = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
-PRAGMA wal_autocheckpoint = 1;
+PRAGMA wal_autocheckpoint = 64;
 PRAGMA journal_size_limit = 1000000;
 """
 _FAULTS_OF_THE_MACHINE = (
@@ -87,6 +86,12 @@ def open_database(folder: Path) -> sqlite3.Connection:
     database.execute(f"SELECT number, {', '.join(COLUMNS)}, checksum, options, result FROM jobs LIMIT 0")
     (folder / _MARKER).touch()
     return database
+
+
+def checkpoint(database: sqlite3.Connection) -> None:
+    """Moves all commits into the main file. SQLite cannot tell that a write-ahead log was cut or lost."""
+    with contextlib.suppress(sqlite3.OperationalError):  # On a full disk they stay in the log, and still count.
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def proof_path(folder: Path, job_id: str) -> Path:

@@ -13,7 +13,7 @@ import structlog
 from satfolio_client.results import Job, JobState
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import InputError, NotFoundError, OverloadError
-from satfolio_server.service.jobs.database import open_database, proof_path
+from satfolio_server.service.jobs.database import checkpoint, open_database, proof_path
 from satfolio_server.service.jobs.record import COLUMNS, DAMAGE, JobRecord, Outcome, digest_of
 
 MOST_ATTEMPTS = 3
@@ -50,6 +50,7 @@ class JobTable:
         row = vars(new) | {"checksum": new.checksum(), "options": options, "result": b""}
         with self._database:
             self._database.execute(f"INSERT INTO jobs ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+        checkpoint(self._database)  # Later changes need none: without them, the job runs again or fails as damaged.
         return new.as_job()
 
     def get(self, job_id: str, owner: str) -> Job:
