@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
-
-from satfolio_server.configuration.settings import DECLARATIONS
-from satfolio_server.features.catalog import GROUPS
 from satfolio_server.solvers.catalog import EMBEDDED
+
+from satfolio_server.catalog.features import GROUPS
+from satfolio_server.configuration.settings import DECLARATIONS
 
 ROOT = Path(__file__).parents[1]
 TABLES = {

@@ -5,26 +5,27 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from satfolio_models import migration
 from satfolio_models.basics import Array, FeatureStep, SolverFacts
-from satfolio_models.bundle_checks import check_portfolio, checked_provenance, rehearse
+from satfolio_models.bundle_checks import check_portfolio, checked_provenance
+from satfolio_models.constants import Constants
 from satfolio_models.errors import DataError
 from satfolio_models.methods import METHODS
-from satfolio_models.portfolio import Portfolio
-from satfolio_models.state import Role, Run
+from satfolio_models.portfolio import LateSteps, Portfolio, Presolver
+from satfolio_models.probes import check_probes, first_runs, predictions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 256 << 20
 # As Python objects, entries and JSON values take many times their size in the file.
 _MOST_ENTRIES = 1000
 _MOST_MANIFEST_VALUES = 1_000_000
 _MOST_MANIFEST_BYTES = 64 << 20
-_MOST_PROBES = 64
 _ENTRY_MARK = b"PK\x01\x02"
 _MANIFEST = "manifest.json"
 _ARRAY_TYPES = ("<f8", "<f4", "<i8", "<i4", "<i2", "|b1")
@@ -35,12 +36,13 @@ class Bundle:
     portfolio: Portfolio
     digest: str
     trained_on: dict[str, Any]
+    format: int
 
 
 def encode_bundle(portfolio: Portfolio, probes: Array, trained_on: dict[str, Any]) -> bytes:
-    """`probes` are feature vectors. Their predictions are stored, and must come out the same on loading."""
+    """`probes` are feature vectors. Their predictions and plans are stored, and must come out the same on loading."""
     arrays = {f"selector/{name}": array for name, array in portfolio.selector.arrays().items()}
-    arrays |= {"probes/values": probes, "probes/answers": _answer_probes(portfolio, probes)}
+    arrays |= {"probes/values": probes, "probes/answers": predictions(portfolio, probes)}
     arrays = {name: np.asarray(array, array.dtype.newbyteorder("<")) for name, array in arrays.items()}
     manifest = {
         "format": FORMAT_VERSION,
@@ -48,10 +50,14 @@ def encode_bundle(portfolio: Portfolio, probes: Array, trained_on: dict[str, Any
         "trained_on": trained_on,
         "cutoff": portfolio.cutoff,
         "solvers": [asdict(solver) for solver in portfolio.solvers],
-        "presolvers": [{"solver": run.solver, "seconds": run.until} for run in portfolio.presolvers],
+        "presolvers": [asdict(presolver) for presolver in portfolio.presolvers],
         "steps": [asdict(step) for step in portfolio.steps],
         "feature_seconds": portfolio.feature_seconds,
         "backups": portfolio.backups,
+        "load_rates": portfolio.load_rates,
+        "late_steps": asdict(portfolio.late_steps),
+        "constants": asdict(portfolio.constants),
+        "plans": [first_runs(portfolio, values) for values in probes],
         "arrays": {name: {"type": array.dtype.str, "shape": array.shape} for name, array in arrays.items()},
     }
     contents = {name: array.tobytes() for name, array in arrays.items()}
@@ -92,7 +98,7 @@ def _decode(archive: zipfile.ZipFile) -> Bundle:
     if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
         raise DataError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
     manifest = _read_manifest(archive)
-    if manifest["format"] != FORMAT_VERSION:
+    if manifest["format"] not in (1, FORMAT_VERSION):
         raise DataError(f"its format {manifest['format']} needs a newer satfolio")
     if manifest["method"] not in METHODS:
         raise DataError(f"its method {manifest['method']!r} needs a newer satfolio")
@@ -101,20 +107,28 @@ def _decode(archive: zipfile.ZipFile) -> Bundle:
     if digest != _digest(manifest, contents):
         raise DataError("its digest does not match its content")
     arrays = {name: _array(contents[name], **layout) for name, layout in manifest["arrays"].items()}
+    if manifest["format"] == 1:
+        manifest = migration.manifest_of_format_1(manifest)
+        arrays = {migration.RENAMED_ARRAYS.get(name, name): array for name, array in arrays.items()}
+    constants = Constants(**{constant.name: manifest["constants"][constant.name] for constant in fields(Constants)})
     selector_arrays = {name.removeprefix("selector/"): a for name, a in arrays.items() if name.startswith("selector/")}
     portfolio = Portfolio(
         cutoff=manifest["cutoff"],
         solvers=tuple(SolverFacts(**solver) for solver in manifest["solvers"]),
-        presolvers=tuple(Run(p["solver"], p["seconds"], Role.PRESOLVE) for p in manifest["presolvers"]),
-        steps=tuple(FeatureStep(s["name"], tuple(s["features"]), tuple(s["requires"])) for s in manifest["steps"]),
+        presolvers=tuple(Presolver(**presolver) for presolver in manifest["presolvers"]),
+        steps=tuple(
+            FeatureStep(s["name"], tuple(s["features"]), tuple(s["requires"]), s["form"]) for s in manifest["steps"]
+        ),
         feature_seconds=manifest["feature_seconds"],
         backups=tuple(manifest["backups"]),
-        selector=METHODS[manifest["method"]].load_selector().from_arrays(selector_arrays),
+        selector=METHODS[manifest["method"]].load_selector().from_arrays(selector_arrays, constants),
+        load_rates=tuple(manifest["load_rates"]),
+        late_steps=LateSteps(**manifest["late_steps"]),
+        constants=constants,
     )
     check_portfolio(portfolio)
-    _check_probes(portfolio, arrays["probes/values"], arrays["probes/answers"])
-    rehearse(portfolio, arrays["probes/values"][0])
-    return Bundle(portfolio, digest, checked_provenance(manifest["trained_on"], portfolio))
+    check_probes(portfolio, arrays["probes/values"], arrays["probes/answers"], manifest["plans"])
+    return Bundle(portfolio, digest, checked_provenance(manifest["trained_on"], portfolio), manifest["format"])
 
 
 def _read_manifest(archive: zipfile.ZipFile) -> Any:
@@ -136,24 +150,10 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
         return file.read(entry.file_size)
 
 
-def _check_probes(portfolio: Portfolio, probes: Array, expected: Array) -> None:
-    width = sum(len(step.features) for step in portfolio.steps)
-    if probes.shape[1:] != (width,) or expected.shape != (len(probes), len(portfolio.solvers)):
-        raise DataError("its probes do not fit its features and solvers")
-    if not 1 <= len(probes) <= _MOST_PROBES:
-        raise DataError(f"it should have from 1 to {_MOST_PROBES} probes")
-    if not np.allclose(_answer_probes(portfolio, probes), expected, rtol=1e-4):
-        raise DataError("its model does not give the known answers to its probes")
-
-
 def _array(content: bytes, type: str, shape: list[int]) -> Array:
     if type not in _ARRAY_TYPES:
         raise DataError(f"it holds an array of the unknown type {type!r}")
     return np.frombuffer(content, type).reshape(shape)
-
-
-def _answer_probes(portfolio: Portfolio, probes: Array) -> Array:
-    return np.array([portfolio.selector.forecast(values, portfolio.cutoff).seconds for values in probes])
 
 
 def _digest(manifest: dict[str, Any], contents: dict[str, bytes]) -> str:

@@ -1,42 +1,40 @@
-"""Checks that the policy can follow a portfolio. A digest shows only that a bundle is as its writer left it."""
+"""Checks that the policy can follow a portfolio. A bundle may come from anyone who can push one."""
 
-import itertools
 from collections.abc import Iterable
 from typing import Any
 
-from satfolio_models.basics import Array
 from satfolio_models.errors import DataError
-from satfolio_models.plans import unfold
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.selectors.layouts import check_selector
 from satfolio_models.selectors.neighbours import NeighbourSelector
-from satfolio_models.state import SearchState
 
 _MOST_PARTS = 1000
 """Solvers, presolvers, backups or feature steps. The policy looks through them for every action."""
 _SHORTEST_TIME, _LONGEST_TIME = 1e-12, 1e12
-_RUNS_TRIED = 2
+_LONGEST_DEFINITION = 2000
 
 
 def check_portfolio(portfolio: Portfolio) -> None:
     if max(map(len, (portfolio.solvers, portfolio.presolvers, portfolio.backups, portfolio.steps))) > _MOST_PARTS:
         raise DataError(f"it has more than {_MOST_PARTS} solvers, presolvers, backups or feature groups")
-    for seconds in (portfolio.cutoff, portfolio.feature_seconds, *(run.until for run in portfolio.presolvers)):
+    for seconds in (portfolio.cutoff, portfolio.feature_seconds):
         if not _SHORTEST_TIME <= seconds <= _LONGEST_TIME:
             raise DataError(f"it gives {seconds} as a time")
+    late, presolvers = portfolio.late_steps, portfolio.presolvers
+    amounts = (
+        late.seconds,
+        late.seconds_a_word,
+        *portfolio.load_rates,
+        *(n for p in presolvers for n in (p.seconds, p.loads)),
+    )
+    if not all(0 <= amount <= _LONGEST_TIME for amount in amounts):
+        raise DataError("it gives a time that is out of range")
+    if type(late.count) is not int or not 0 <= late.count < max(1, len(portfolio.steps)):
+        raise DataError("its number of late feature groups is out of range")
+    portfolio.constants.check()
     _check_solvers(portfolio)
     _check_steps(portfolio)
     check_selector(portfolio)
-
-
-def rehearse(portfolio: Portfolio, values: Array) -> None:
-    """Drives the policy as far as the selector's first choices. A whole plan would slow down every start."""
-    remaining = iter(values.tolist())
-    found = {step.name: (0.0, list(itertools.islice(remaining, len(step.features)))) for step in portfolio.steps}
-    state = SearchState({solver.name: solver.complete for solver in portfolio.solvers}, portfolio.cutoff)
-    actions = len(portfolio.presolvers) + len(portfolio.steps) + _RUNS_TRIED
-    if not list(itertools.islice(unfold(portfolio, state, found.__getitem__), actions)):
-        raise DataError("its plan is empty")
 
 
 def checked_provenance(trained_on: dict[str, Any], portfolio: Portfolio) -> dict[str, Any]:
@@ -46,7 +44,7 @@ def checked_provenance(trained_on: dict[str, Any], portfolio: Portfolio) -> dict
             raise DataError(f"its training {key} are not a list of texts")
     if not isinstance(portfolio.selector, NeighbourSelector):
         return trained_on
-    count = len(portfolio.selector.similarity.ranks)
+    count = len(portfolio.selector.satisfiable)
     if len(names := trained_on.get("formulas") or [""] * count) != count:
         raise DataError(f"it names {len(names)} training formulas, but its model has {count}")
     # Replies carry these names, and can hold only valid UTF-8.
@@ -57,13 +55,18 @@ def _check_solvers(portfolio: Portfolio) -> None:
     names = portfolio.solver_names
     if not _are_texts(names) or len(set(names)) < len(names):
         raise DataError("its solvers do not each have a name of their own")
+    if len(portfolio.load_rates) != len(names):
+        raise DataError("it does not have one load rate for each solver")
+    definitions = [*(solver.definition for solver in portfolio.solvers), *(step.form for step in portfolio.steps)]
+    if not _are_texts(definitions) or max(map(len, definitions), default=0) > _LONGEST_DEFINITION:
+        raise DataError(f"a definition is not a text of at most {_LONGEST_DEFINITION} characters")
     if not portfolio.backups:
         raise DataError("it has no backup solver")
     for name in portfolio.backups:
         if name not in names:
             raise DataError(f"its backup {name!r} is not among its solvers")
     # A presolver needs no model. Where it is unknown, the policy runs a backup in its place.
-    if not _are_texts(run.solver for run in portfolio.presolvers):
+    if not _are_texts(presolver.name for presolver in portfolio.presolvers):
         raise DataError("a presolver has no name")
 
 

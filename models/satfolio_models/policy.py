@@ -1,30 +1,18 @@
 """The one policy: presolvers, features, the selector's choice, and the backup. It does no I/O.
 
-The daemon drives it with processes and evaluation drives it with recorded runs. The procedure is
-SATzilla's (Xu, Hutter, Hoos and Leyton-Brown, 2008), continued past the training cutoff.
+The daemon drives it with processes, and evaluation drives it with recorded runs. The procedure is SATzilla's, with two
+additions: costly features wait until cheap runs have failed, and the search goes on past the training cutoff.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from satfolio_models.basics import Array
+from satfolio_models.basics import Array, FeatureStep
+from satfolio_models.definitions import forms_in
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.state import Action, Compute, Role, Run, SearchState
-
-# However short a request's timeout, most of it is left for the chosen solver.
-PRESOLVER_SHARE = 0.1
-FEATURE_SHARE = 0.25
-
-# A formula that takes this share of the cutoff to load is large: trained slices would end before their solvers
-# had begun, and features would cost as much as an easy solve. Slices in proportion to its size come first.
-_LARGE_SHARE = 0.005
-_LOADS_OF_AN_EASY_FORMULA = 15
-
-_RIVAL_SHARE = 1 / 16
-"""Past the selector's horizon, a rival gets this much of the backup's time."""
-_CLEAR_LEAD = 4
-"""A rival whose chance within the cutoff was this many times the backup's gets as much time as it does."""
 
 
 def next_action(portfolio: Portfolio, state: SearchState) -> Action | None:
@@ -32,82 +20,105 @@ def next_action(portfolio: Portfolio, state: SearchState) -> Action | None:
     if state.time_left <= 0:
         return None
     if state.only:
-        return Run(state.only, math.inf) if state.can_run(state.only) else None
-    for action in _candidates(portfolio, state):
-        if isinstance(action, Compute) or _is_due(action, state):
-            return action
-    return None
+        return next(_attempts([Run(state.only, math.inf)], state), None)
+    return next(_actions(portfolio, state), None)
 
 
 def in_ranked_order(ranking: Iterable[str], horizon: float, state: SearchState, role: Role) -> Iterator[Run]:
-    """The first complete solver gets the horizon. Each incomplete one before it gets half of what is left of it."""
+    """The first complete member gets the horizon. Each incomplete one before it gets half of what is left of it."""
     share = horizon
-    for solver in filter(state.can_run, ranking):
-        if state.eligible[solver]:
-            yield Run(solver, horizon, role)
+    for member in filter(state.can_run, ranking):
+        if state.eligible[member].complete:
+            yield Run(member, horizon, role)
             return
         share /= 2
-        yield Run(solver, share, role)
+        yield Run(member, share, role)
 
 
-def _is_due(run: Run, state: SearchState) -> bool:
-    return state.can_run(run.solver) and state.reached[run.solver] < run.until
-
-
-def _candidates(portfolio: Portfolio, state: SearchState) -> Iterator[Action]:
-    if state.load_seconds > _LARGE_SHARE * portfolio.cutoff:
-        seconds = min(_LOADS_OF_AN_EASY_FORMULA * state.load_seconds, state.timeout / 2)
-        for solver in (state.opener, _first_eligible(portfolio.backups, state)):
-            yield Run(solver, seconds, Role.PRESOLVE)
-    for presolver in portfolio.presolvers:
-        # Where the request rules the presolver out, the best eligible solver takes its place.
-        solver = _first_eligible((presolver.solver, *portfolio.backups), state)
-        yield Run(solver, min(presolver.until, PRESOLVER_SHARE * state.timeout), Role.PRESOLVE)
-    yield from _feature_steps(portfolio, state)
+def _actions(portfolio: Portfolio, state: SearchState) -> Iterator[Action]:
+    """All that is still to do, most urgent first."""
+    yield from _attempts(_presolver_runs(portfolio, state), state)
+    late_at = portfolio.late_steps_due(state.words)
+    is_late = state.elapsed >= late_at
+    yield from _feature_actions(portfolio, portfolio.steps if is_late else portfolio.early_steps, state)
     if (values := portfolio.feature_vector(state.measured)) is not None:
-        yield from portfolio.selector.propose(portfolio, values, state)
-    yield from _backup_runs(portfolio, values, state)
+        proposals = portfolio.selector.propose(portfolio, values, state)
+        yield from _attempts(proposals if is_late else (_ending_at(late_at, run, state) for run in proposals), state)
+    yield from _attempts(_backup_runs(portfolio, values, state), state)
 
 
-def _first_eligible(solvers: Iterable[str], state: SearchState) -> str:
-    return next((name for name in solvers if name in state.eligible), "")
+def _attempts(runs: Iterable[Run], state: SearchState) -> Iterator[Run]:
+    """Each member's run that is not over, as a run of its first unfinished transform or else of its solver."""
+    for run in runs:
+        if state.can_run(run.name):
+            name, until = run.name, run.until
+            for form in state.eligible[run.name].forms:
+                if form not in state.made:
+                    name = form
+                    break
+                until -= state.kept[form]
+            if state.reached[name] < until:
+                yield Run(name, until, run.role)
 
 
-def _feature_steps(portfolio: Portfolio, state: SearchState) -> Iterator[Compute]:
+def _ending_at(elapsed: float, run: Run, state: SearchState) -> Run:
+    """Cut the run so that it ends a little after the search has taken so long."""
+    return replace(run, until=min(run.until, state.in_all(state.reached, run.name) + 1.1 * elapsed - state.elapsed))
+
+
+def _presolver_runs(portfolio: Portfolio, state: SearchState) -> Iterator[Run]:
+    for presolver in portfolio.presolvers:
+        # Where the request rules the presolver out, the best eligible member takes its place.
+        member = next((name for name in (presolver.name, *portfolio.backups) if name in state.eligible), "")
+        load_seconds = portfolio.load_seconds(member, state.words)
+        seconds = min(
+            presolver.seconds + presolver.loads * load_seconds, portfolio.constants.presolver_share * state.timeout
+        )
+        if seconds > load_seconds:  # Otherwise its slice would end before its search had begun.
+            yield Run(member, seconds, Role.PRESOLVE)
+
+
+def _feature_actions(portfolio: Portfolio, steps: Sequence[FeatureStep], state: SearchState) -> Iterator[Action]:
     measured = state.measured
-    seconds = min(portfolio.feature_seconds, FEATURE_SHARE * state.timeout) - state.feature_seconds
+    seconds = min(portfolio.feature_seconds, portfolio.constants.feature_share * state.timeout) - state.feature_seconds
     if seconds <= 0 or (portfolio.selector.needs_all_steps and any(part is None for part in measured.values())):
         return
-    for step in portfolio.steps:
-        if step.name not in measured and all(measured.get(name) is not None for name in step.requires):
+    for step in steps:
+        forms = forms_in(step.form)
+        if step.name in measured or any(measured.get(name) is None for name in step.requires):
+            continue
+        if not (form := next((form for form in forms if form not in state.made), None)):
             yield Compute(step.name, seconds)
+        elif state.can_continue(forms) and state.reached[form] < state.kept[form] + seconds:
+            yield Run(form, state.kept[form] + seconds, Role.FEATURES)
 
 
 def _backup_runs(portfolio: Portfolio, values: Array | None, state: SearchState) -> Iterator[Run]:
-    """Never give up while a complete solver is left, even one that the bundle does not know."""
+    """Never give up while a complete member is left, even one that the bundle does not know."""
     ranking = [name for name in dict.fromkeys((*portfolio.backups, *state.eligible)) if state.can_run(name)]
-    complete = [name for name in ranking if state.eligible[name]]
+    complete = [name for name in ranking if state.will_answer(name)]
     if not complete:
         yield from in_ranked_order(ranking, min(portfolio.cutoff, state.timeout), state, Role.BACKUP)
         return
-    first, reached = complete[0], state.reached[complete[0]]
+    first, reached = complete[0], state.in_all(state.reached, complete[0])
     if len(complete) == 1 or not state.resumes:
         yield Run(first, math.inf, Role.BACKUP)
         return
-    if reached >= portfolio.cutoff:
+    if reached >= 0.9999 * portfolio.cutoff:  # A sum of a member's attempts may be rounded down.
         rival, share = _rival(portfolio, values, complete)
         yield Run(rival, share * reached, Role.BACKUP)
     yield Run(first, max(portfolio.cutoff, 2 * reached), Role.BACKUP)
 
 
 def _rival(portfolio: Portfolio, values: Array | None, complete: list[str]) -> tuple[str, float]:
-    """The complete solver that shares long searches with the backup, and its share."""
+    """The complete member that shares long searches with the backup, and its share."""
+    constants = portfolio.constants
     if values is None:
-        return complete[1], _RIVAL_SHARE
+        return complete[1], constants.rival_share
     forecast = portfolio.selector.forecast(values, portfolio.cutoff)
-    # Chances rest on finished runs. Predicted times flatter a solver whose runs were stopped early.
+    # Chances rest on finished runs. Predicted times flatter a member whose runs were stopped early.
     promises = 1 / forecast.seconds if forecast.chances is None else forecast.chances
     promise = defaultdict(float, zip(portfolio.solver_names, promises.tolist(), strict=True))
     rival = max(complete[1:], key=promise.__getitem__)
-    leads = forecast.chances is not None and promise[rival] > _CLEAR_LEAD * promise[complete[0]]
-    return rival, 1.0 if leads else _RIVAL_SHARE
+    leads = forecast.chances is not None and promise[rival] > constants.clear_lead * promise[complete[0]]
+    return rival, 1.0 if leads else constants.rival_share

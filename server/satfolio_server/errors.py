@@ -39,3 +39,10 @@ class StateError(UserError):
 
 class ClosingError(UserError):
     """The daemon is ending this call for reasons of its own. Another try may succeed."""
+
+
+class UnsupportedBuildError(ImportError):
+    """satfolio relies on the internals of one release of a library, and another is installed."""
+
+    def __init__(self, package: str, wanted: str, found: str) -> None:
+        super().__init__(f"satfolio needs {package} {wanted}, but {found} is installed; install satfolio again")

@@ -9,11 +9,11 @@ from random import Random
 
 import pytest
 from dratify import check_proof, parse_dimacs
+from satfolio_server.solvers.catalog import EMBEDDED
 
 from benchmarks.daemon import SATFOLIO
+from satfolio_server.catalog.features import GROUPS
 from satfolio_server.cli.arguments import build_parser
-from satfolio_server.features.catalog import GROUPS
-from satfolio_server.solvers.catalog import EMBEDDED
 from tests.support.formulas import dimacs, hard_formula, uniform_formula
 from tests.support.processes import satfolio
 

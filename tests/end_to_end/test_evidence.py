@@ -6,11 +6,11 @@ from random import Random
 import grpc
 import pytest
 from dratify import check_proof, parse_dimacs
+from satfolio_server.solvers.catalog import EMBEDDED
 
 from satfolio_client import InvalidInput, Stage, Status
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_client.v1.satfolio_pb2_grpc import SolverStub
-from satfolio_server.solvers.catalog import EMBEDDED
 from tests.support.formulas import brute_force, dimacs, messy_formula, satisfies, uniform_formula
 from tests.support.processes import satfolio
 

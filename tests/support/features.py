@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import Counter
 
-from satfolio_server.features.catalog import GROUPS
+from satfolio_server.catalog.features import GROUPS
 from satfolio_server.runtime.task import TaskContext
 from satfolio_server.tasks.definitions import Measure
 from tests.support.formulas import dimacs, stored

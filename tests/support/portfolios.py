@@ -13,7 +13,7 @@ from satfolio_models.hardness.model import HardnessModels, Scaler
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.selectors.satzilla import SatzillaSelector
 from satfolio_models.state import Role, Run
-from satfolio_server.features.catalog import GROUPS
+from satfolio_server.catalog.features import GROUPS
 
 FAKE_SOLVER = Path(__file__).with_name("fake_solver.py")
 MANNERS = re.findall(r'case "(\w+)"', FAKE_SOLVER.read_text())

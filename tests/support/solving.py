@@ -1,9 +1,9 @@
 """Runs a solver in the test's own process, which is quick enough for thousands of formulas."""
 
 from pysat.solvers import Cadical195
+from satfolio_server.solvers.catalog import EMBEDDED
 
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.catalog import EMBEDDED
 from satfolio_server.tasks.definitions import Solve, Verdict
 from tests.support.formulas import dimacs, satisfies, stored, units
 

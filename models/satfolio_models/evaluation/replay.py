@@ -3,10 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from satfolio_models.plans import Planned, unfold
+import numpy as np
+
+from satfolio_models.plans import Outcomes, Planned, unfold
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.state import Compute, Role, SearchState
 from satfolio_models.tables.scenario import Scenario, StepStatus
@@ -17,9 +19,15 @@ class Replayed:
     seconds: float
     """Infinite if unsolved."""
     picked: str
-    """The solver that the selector gave the most time before the answer, or '' if it was never asked."""
-    is_uncertain: bool
-    """Whether a solver ran past the cap of its recorded run, so that the true time may be lower."""
+    """The attempt that the selector gave the most time before the answer, or '' if it was never asked."""
+    past_cap: dict[str, float]
+    """The attempts that ran past the cap of their recorded runs, and how far they ran. They count as failing."""
+    earliest: float
+    """The time if each of those had answered right after its cap. The true time lies between this and `seconds`."""
+
+    @property
+    def is_uncertain(self) -> bool:
+        return bool(self.past_cap)
 
 
 class Replay:
@@ -27,50 +35,67 @@ class Replay:
         self._portfolio = portfolio
         self._scenario = scenario
         self._steps = {step.name: (column, scenario.columns_of([step])) for column, step in enumerate(scenario.steps)}
-        self._solve_time, self._fail_time = scenario.solve_time, scenario.fail_time
-        self._unsolved_within = scenario.unsolved_within
+        self._attempts = [*scenario.solver_names, *scenario.forms]
+        # A member's recorded time includes its transforms. These tables have each attempt's own time.
+        status, cost, before = scenario.transform_status, scenario.transform_cost, scenario.transform_seconds
+        failed = np.isin(status, (StepStatus.MEMOUT, StepStatus.CRASH, StepStatus.OTHER))
+        is_capped = status == StepStatus.TIMEOUT
 
-    def plan(self, row: int, sees_failures: bool) -> Iterator[Planned]:
+        def own(members: Any, is_chosen: Any) -> Any:
+            return np.hstack([np.maximum(members - before, 0), np.where(is_chosen, cost, np.inf)])
+
+        self._solve_time = own(scenario.solve_time, status == StepStatus.PRESOLVED)
+        self._fail_time = own(scenario.fail_time, failed)
+        self._known_until = own(np.where(scenario.solved, np.inf, scenario.unsolved_within), is_capped)
+        self._transform_time = np.where(is_capped, np.inf, cost)
+
+    def plan(self, row: int, sees_failures: bool = True) -> Iterator[Planned]:
         scenario = self._scenario
 
-        def look_up(step: str) -> tuple[float, Sequence[float] | None]:
-            column, features = self._steps[step]
-            values = scenario.values[row, features] if scenario.gives_values[row, column] else None
+        def features(step: str) -> tuple[float, Sequence[float] | None]:
+            column, columns = self._steps[step]
+            values = scenario.values[row, columns] if scenario.gives_values[row, column] else None
             return float(scenario.step_cost[row, column]), values
 
-        state = SearchState({s.name: s.complete for s in scenario.solvers}, scenario.cutoff, scenario.resumes)
-        failures = dict(zip(scenario.solver_names, self._fail_time[row].tolist(), strict=True))
-        return unfold(self._portfolio, state, look_up, failures if sees_failures else None)
+        fail_times = zip(self._attempts, self._fail_time[row].tolist(), strict=True)
+        outcomes = Outcomes(
+            features,
+            dict(zip(scenario.forms, self._transform_time[row].tolist(), strict=True)),
+            {name: seconds for name, seconds in fail_times if seconds < math.inf},
+        )
+        members = {solver.name: solver for solver in scenario.solvers}
+        state = SearchState(members, scenario.cutoff, scenario.resumes, words=int(scenario.words[row]))
+        return unfold(self._portfolio, state, outcomes if sees_failures else replace(outcomes, fail_times={}))
 
     def decisions(self, row: int) -> list[dict[str, Any]]:
-        """The whole plan, which owes nothing to the instance's runs. A solver's seconds count from its start."""
+        """The whole plan, which owes nothing to the solvers' runs. An attempt's seconds count from its start."""
         return [
             {"feature": action.step, "seconds": action.seconds}
             if isinstance(action, Compute)
-            else {"solver": action.solver, "seconds": action.until if math.isfinite(action.until) else None}
+            else {"solver": action.name, "seconds": action.until if math.isfinite(action.until) else None}
             for action in (planned.action for planned in self.plan(row, sees_failures=False))
         ]
 
     def outcome(self, row: int) -> Replayed:
-        scenario, solved_at, is_uncertain = self._scenario, math.inf, False
-        kept: dict[str, float] = defaultdict(float)
+        solved_at, earliest = math.inf, math.inf
         given: dict[str, float] = defaultdict(float)
-        for planned in self.plan(row, sees_failures=True):
-            action = planned.action
+        past_cap: dict[str, float] = {}
+        for planned in self.plan(row):
+            action, started = planned.action, planned.start - planned.kept
             if isinstance(action, Compute):
-                column = self._steps[action.step][0]
-                finishes = planned.seconds == scenario.step_cost[row, column]
-                if finishes and scenario.step_status[row, column] == StepStatus.PRESOLVED:
+                cell = row, self._steps[action.step][0]
+                finishes = planned.seconds == self._scenario.step_cost[cell]
+                if finishes and self._scenario.step_status[cell] == StepStatus.PRESOLVED:
                     solved_at = planned.start + planned.seconds
                     break
-                continue
-            cell, before = (row, scenario.solver_names.index(action.solver)), kept[action.solver]
-            if action.role is Role.SOLVE:
-                given[action.solver] += planned.seconds
-            if self._solve_time[cell] <= before + planned.seconds:
-                solved_at = planned.start + self._solve_time[cell] - before
-                break
-            if math.isinf(self._solve_time[cell]):
-                is_uncertain |= before + planned.seconds > 1.01 * self._unsolved_within[cell]
-            kept[action.solver] += planned.seconds * scenario.resumes
-        return Replayed(float(solved_at), max(given, key=given.__getitem__, default=""), bool(is_uncertain))
+            elif action.name in self._attempts:
+                cell, end = (row, self._attempts.index(action.name)), planned.kept + planned.seconds
+                if action.role is Role.SOLVE:
+                    given[action.name] += planned.seconds
+                if self._solve_time[cell] <= end * (1 + 1e-9):
+                    solved_at = float(started + self._solve_time[cell])
+                    break
+                if end > 1.01 * self._known_until[cell]:
+                    past_cap[action.name] = end
+                    earliest = min(earliest, float(started + self._known_until[cell]))
+        return Replayed(solved_at, max(given, key=given.__getitem__, default=""), past_cap, min(earliest, solved_at))

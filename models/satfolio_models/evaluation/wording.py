@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from satfolio_models.state import Run
+from satfolio_models.portfolio import Presolver
 
 NAMES = {"portfolio": "Portfolio", "single_best": "Single best solver", "oracle": "Oracle"}
 
@@ -35,5 +35,9 @@ def verdict(summary: dict[str, Any]) -> list[str]:
     return lines
 
 
-def describe_presolvers(presolvers: Iterable[Run]) -> str:
-    return ", ".join(f"{run.solver} for {run.until:.3g} s" for run in presolvers) or "none"
+def describe_presolvers(presolvers: Iterable[Presolver]) -> str:
+    def describe(presolver: Presolver) -> str:
+        parts = {f"{presolver.seconds:.3g} s": presolver.seconds, f"{presolver.loads:g} load times": presolver.loads}
+        return f"{presolver.name} for {' and '.join(text for text, amount in parts.items() if amount)}"
+
+    return ", ".join(map(describe, presolvers)) or "none"

@@ -8,7 +8,7 @@ import numpy as np
 from satfolio_models.basics import Array
 from satfolio_models.errors import DataError
 from satfolio_models.portfolio import Portfolio
-from satfolio_models.selectors.neighbours import NeighbourSelector
+from satfolio_models.selectors.neighbours import EARLY, NeighbourSelector
 from satfolio_models.selectors.satzilla import SatzillaSelector
 from satfolio_models.selectors.similarity import InstanceSimilarity
 
@@ -33,10 +33,16 @@ def check_selector(portfolio: Portfolio) -> None:
     selector, solvers = portfolio.selector, len(portfolio.solvers)
     features = sum(len(step.features) for step in portfolio.steps)
     if isinstance(selector, NeighbourSelector):
-        _check_arrays(selector.arrays(), _neighbour_layouts(selector, solvers, features))
-        _check_ranks(selector.similarity)
-        _check_forest(selector.similarity)
+        widths = {"": features}
+        if portfolio.late_steps.count:
+            widths[EARLY] = sum(len(step.features) for step in portfolio.early_steps)
+        _check_arrays(selector.arrays(), _neighbour_layouts(selector, solvers, widths))
+        for similarity in selector.similarities.values():
+            _check_ranks(similarity)
+            _check_forest(similarity)
     elif isinstance(selector, SatzillaSelector):
+        if portfolio.late_steps.count:
+            raise DataError("its method cannot do without late features")
         _check_arrays(selector.arrays(), _satzilla_layouts(selector, solvers, features))
 
 
@@ -44,9 +50,23 @@ def _indices(*shape: int, below: int) -> _Layout:
     return _Layout(shape, 0, below - 1, "ilq")
 
 
-def _neighbour_layouts(selector: NeighbourSelector, solvers: int, features: int) -> dict[str, _Layout]:
-    similarity, stand_ins = selector.similarity, selector.stand_ins.shape[-1]
-    formulas, trees, nodes = len(similarity.ranks), len(similarity.roots), len(similarity.split_feature)
+def _neighbour_layouts(selector: NeighbourSelector, solvers: int, widths: dict[str, int]) -> dict[str, _Layout]:
+    formulas, tail = len(selector.satisfiable), selector.tail_weights.shape[-1]
+    layouts = {
+        "cutoff": _Layout((1,), 1 / _LARGE),
+        "times": _Layout((solvers, formulas + tail), 0, math.inf),
+        "tail_weights": _Layout((formulas + 1, tail), -1e-6, 1),
+        "log_times": _Layout((solvers, formulas), -30, 30),
+        "satisfiable": _Layout((formulas,), 0, 1, has_gaps=True),
+    }
+    for prefix, features in widths.items():
+        own = _similarity_layouts(selector.similarities[prefix], formulas, features)
+        layouts |= {prefix + name: layout for name, layout in own.items()}
+    return layouts
+
+
+def _similarity_layouts(similarity: InstanceSimilarity, formulas: int, features: int) -> dict[str, _Layout]:
+    trees, nodes = len(similarity.roots), len(similarity.split_feature)
     return {
         "quantiles": _Layout((len(similarity.quantiles), features), -math.inf, math.inf, has_gaps=True),
         "ranks": _Layout((formulas, features), -0.5, 1),
@@ -58,11 +78,6 @@ def _neighbour_layouts(selector: NeighbourSelector, solvers: int, features: int)
         "members": _indices(trees * formulas, below=formulas),
         "member_starts": _indices(nodes + 1, below=trees * formulas + 1),
         "usual_distance": _Layout((1,), 1 / _LARGE),
-        "cutoff": _Layout((1,), 1 / _LARGE),
-        "times": _Layout((solvers, formulas + stand_ins), 0, math.inf),
-        "stand_ins": _Layout((formulas + 1, stand_ins), -1e-6, 1),
-        "log_times": _Layout((solvers, formulas), -30, 30),
-        "satisfiable": _Layout((formulas,), 0, 1, has_gaps=True),
     }
 
 

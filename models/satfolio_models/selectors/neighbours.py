@@ -11,17 +11,17 @@ from typing import ClassVar, Self
 import numpy as np
 
 from satfolio_models.basics import Array
+from satfolio_models.constants import Constants
 from satfolio_models.portfolio import Forecast, Portfolio, Similar
-from satfolio_models.selectors.schedule import SHARPNESS, SchedulingProblem, next_slice
+from satfolio_models.selectors.schedule import SchedulingProblem, next_slice
 from satfolio_models.selectors.similarity import InstanceSimilarity
 from satfolio_models.state import Run, SearchState
 
-_EVERYONE_SHARE = 0.1
-_INCOMPLETE_SHARE = 0.8
-_SHORTEST_PLAN = 0.005
-_SIMILAR_SHOWN = 5
+EARLY = "early/"
+"""The arrays of the similarity that does without the late feature steps have this prefix."""
 SHORTEST_TIME = 1e-4
 """Times are in cutoffs."""
+_SIMILAR_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -29,36 +29,43 @@ class NeighbourSelector:
     method: ClassVar[str] = "neighbours"
     needs_all_steps: ClassVar[bool] = False
 
-    similarity: InstanceSimilarity
+    similarities: Mapping[str, InstanceSimilarity]
+    """By the prefix of their arrays: one over all features, and perhaps one over the early steps' alone."""
+    constants: Constants
     cutoff: Array
     times: Array
-    """By solver and case, in cutoffs; infinite if unsolved. The cases are the training formulas, and then
-    stand-ins for formulas that only the single best solver solves, at times from short to the cutoff."""
-    stand_ins: Array
-    """By formula and stand-in: the weight of its harder siblings, or its own if nobody solved it.
-    The last row is for strangers."""
+    """By member and case, in cutoffs; infinite if unsolved. The cases are the training formulas, and then the tail:
+    imaginary formulas that only the single best solver solves, at times from short to the cutoff."""
+    tail_weights: Array
+    """By formula and tail case: the chance that a formula like this one is such a case. The last row is for a
+    formula that is like none in training."""
     log_times: Array
-    """By solver and formula, with estimates for stopped runs."""
+    """By member and formula, with estimates for censored runs."""
     satisfiable: Array
     """By formula: 1, 0 or NaN."""
 
     def arrays(self) -> dict[str, Array]:
-        parts = ((part, field.name) for part in (self.similarity, self) for field in fields(part))
-        return {name: getattr(part, name) for part, name in parts if name != "similarity"}
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)[2:]}
+        for prefix, similarity in self.similarities.items():
+            arrays |= {prefix + field.name: getattr(similarity, field.name) for field in fields(similarity)}
+        return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        similarity = InstanceSimilarity(*(arrays[field.name] for field in fields(InstanceSimilarity)))
-        return cls(similarity, *(arrays[field.name] for field in fields(cls)[1:]))
+    def from_arrays(cls, arrays: Mapping[str, Array], constants: Constants) -> Self:
+        similarities = {
+            prefix: InstanceSimilarity(*(arrays[prefix + field.name] for field in fields(InstanceSimilarity)))
+            for prefix in (("", EARLY) if EARLY + "ranks" in arrays else ("",))
+        }
+        return cls(similarities, constants, *(arrays[field.name] for field in fields(cls)[2:]))
 
     def importances(self) -> Array:
-        return self.similarity.relevance
+        return self.similarities[""].relevance
 
     def forecast(self, values: Array, horizon: float) -> Forecast:
-        near, strangeness = self.similarity.weigh(values)
+        near, novelty = self._weigh(values)
         cutoff, known = float(self.cutoff[0]), near * np.isfinite(self.satisfiable)
-        effort = np.float32(min(horizon / cutoff, 1e3) ** SHARPNESS)
-        weights = self._case_weights(near, strangeness)
+        effort = np.float32(min(horizon / cutoff, 1e3) ** self.constants.sharpness)
+        weights = self._case_weights(near, novelty)
         nearest = np.argsort(-near, kind="stable")[:_SIMILAR_SHOWN]
         return Forecast(
             seconds=cutoff * 10 ** (self.log_times @ near),
@@ -68,26 +75,37 @@ class NeighbourSelector:
         )
 
     def propose(self, portfolio: Portfolio, values: Array, state: SearchState) -> Iterator[Run]:
-        names, cutoff = portfolio.solver_names, portfolio.cutoff
+        names, cutoff, constants = portfolio.solver_names, portfolio.cutoff, self.constants
         horizon = min(cutoff, state.timeout)
         left = horizon - state.elapsed
         alive = np.flatnonzero([state.can_run(name) for name in names])
-        if left < _SHORTEST_PLAN * horizon or not len(alive):
+        if left < constants.shortest_plan * horizon or not len(alive):
             return
         reached, kept = (
-            np.array([[times.get(n, 0) for n in names] for times in (state.reached, state.kept)], np.float32) / cutoff
+            np.array([state.in_all(times, name) if name in state.eligible else 0 for name in names], np.float32)
+            / cutoff
+            for times in (state.reached, state.kept)
         )
-        incomplete = np.array([not state.eligible.get(name) for name in names])
-        room = np.where(incomplete, max(0.0, min(left, _INCOMPLETE_SHARE * horizon - cutoff * kept @ incomplete)), left)
-        weights, odds = self._case_weights(*self.similarity.weigh(values)), 1 + reached**SHARPNESS @ self._speeds
-        problem = SchedulingProblem(self._speeds, weights, odds, reached, kept, (room / cutoff).astype(np.float32))
+        incomplete = np.array([not solver.complete for solver in portfolio.solvers])
+        for_incomplete = max(0.0, constants.incomplete_share * horizon - cutoff * kept @ incomplete)
+        room = (np.where(incomplete, min(left, for_incomplete), left) / cutoff).astype(np.float32)
+        # No member answers before it has loaded the formula, which may be far larger than its neighbours.
+        load_times = np.maximum(np.array(portfolio.load_rates, np.float32) * state.words / cutoff, SHORTEST_TIME)
+        speeds = np.minimum(self._speeds, load_times[:, None] ** -constants.sharpness)
+        weights, odds = self._case_weights(*self._weigh(values)), 1 + reached**constants.sharpness @ speeds
+        problem = SchedulingProblem(constants, speeds, weights, odds, reached, kept, room)
         if chosen := next_slice(problem.only(alive), left / cutoff, state.resumes):
             yield Run(names[alive[chosen[0]]], chosen[1] * cutoff)
 
-    def _case_weights(self, near: Array, strangeness: float) -> Array:
-        weights = (1 - strangeness) * ((1 - _EVERYONE_SHARE) * near + _EVERYONE_SHARE / len(near))
-        return np.concatenate([weights, np.append(weights, strangeness) @ self.stand_ins], dtype=np.float32)
+    def _weigh(self, values: Array) -> tuple[Array, float]:
+        similarity = next(each for each in self.similarities.values() if len(each.relevance) == len(values))
+        return similarity.weigh(values, self.constants)
+
+    def _case_weights(self, near: Array, novelty: float) -> Array:
+        uniform = self.constants.uniform_share
+        weights = (1 - novelty) * ((1 - uniform) * near + uniform / len(near))
+        return np.concatenate([weights, np.append(weights, novelty) @ self.tail_weights], dtype=np.float32)
 
     @cached_property
     def _speeds(self) -> Array:
-        return np.asarray(np.maximum(self.times, SHORTEST_TIME) ** -SHARPNESS, np.float32)
+        return np.asarray(np.maximum(self.times, SHORTEST_TIME) ** -self.constants.sharpness, np.float32)

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from satfolio_models.basics import Array
+from satfolio_models.constants import Constants
 from satfolio_models.hardness.model import HardnessModels, Scaler
 from satfolio_models.policy import in_ranked_order
 from satfolio_models.portfolio import Forecast, Portfolio
@@ -29,7 +30,7 @@ class SatzillaSelector:
         return vars(self.scaler) | vars(self.models) | {"subset": self.subset, "satisfiable": self.satisfiable}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, Array], constants: Constants) -> Self:
         scaler = Scaler(*(arrays[field.name] for field in fields(Scaler)))
         models = HardnessModels(*(arrays[field.name] for field in fields(HardnessModels)))
         return cls(scaler, models, arrays["subset"], arrays["satisfiable"])

@@ -1,9 +1,10 @@
 """Shares time among solvers, given weighted neighbours and the times in which solvers finished them.
 
 A neighbour that solvers finished in T1, T2, ... seconds stands for a formula that they all miss within
-t1, t2, ... with probability 1 / (1 + (t1/T1)^k + (t2/T2)^k + ...), where k is 2.5. The smoothing keeps schedules from
-fitting the training times to the second. Adding the terms, where independent solvers would multiply
-their chances, says that a formula which is harder than its neighbour is harder for every solver.
+t1, t2, ... with probability 1 / (1 + (t1/T1)^k + (t2/T2)^k + ...), where k is `sharpness`.
+The smoothing keeps schedules from fitting the training times to the second. Adding the terms, where independent
+solvers would multiply their chances, says that a formula which is harder than its neighbour is harder for every
+solver.
 """
 
 from dataclasses import dataclass, replace
@@ -11,25 +12,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from satfolio_models.basics import Array
+from satfolio_models.constants import Constants
 
-SHARPNESS = 2.5
-_MOST_CANDIDATES = 8
-_MOST_NEIGHBOURS = 200
-_MOST_MOVES = 5
 _MOVED_SHARES = np.array([0.5, 0.3, 0.15, 0.07, 0.03, 0.01, 0.002], np.float32)
-_SMALLEST_GAIN = 0.015
-"""A move must cut the chance of no answer by this share. Smaller gains are mostly noise."""
-_SLICE_SHARES = np.float32(3.0) ** -np.arange(9, dtype=np.float32)
-_GLANCE_SHARE = 0.02
-"""Any solver may get this much of the time for the sake of a quick answer, even if it adds no chance of one."""
-_SWITCH_SHARE = 3e-4
-"""What starting a slice costs, as a share of the cutoff."""
 
 
 @dataclass(frozen=True)
 class SchedulingProblem:
     """The solvers that may run, as things stand. All times are in cutoffs."""
 
+    constants: Constants
     speeds: Array
     """T^-k, by solver and neighbour."""
     weights: Array
@@ -42,21 +34,23 @@ class SchedulingProblem:
 
     def only(self, solvers: Array) -> "SchedulingProblem":
         reached, kept, room = self.reached[solvers], self.kept[solvers], self.room[solvers]
-        return SchedulingProblem(self.speeds[solvers], self.weights, self.odds, reached, kept, room)
+        return SchedulingProblem(self.constants, self.speeds[solvers], self.weights, self.odds, reached, kept, room)
 
     def doubtful(self) -> "SchedulingProblem":
         """Only the neighbours that bear most on sharing: those that the first solver may miss, and some solver gets."""
-        if len(self.weights) <= _MOST_NEIGHBOURS:
+        if len(self.weights) <= self.constants.most_neighbours:
             return self
         doubt = self.weights / (self.odds + self.new_efforts(self.room[:, None] / 4)[0, 0]) * self.speeds.any(0)
-        rows = np.argpartition(doubt, -_MOST_NEIGHBOURS)[-_MOST_NEIGHBOURS:]
+        rows = np.argpartition(doubt, -self.constants.most_neighbours)[-self.constants.most_neighbours :]
         return replace(self, speeds=self.speeds.take(rows, 1), weights=self.weights[rows], odds=self.odds[rows])
 
     def new_efforts(self, further: Array) -> Array:
         """What further times, by solver and option, add to (t/T)^k: by solver, option and neighbour."""
         reached = self.reached[:, None]
         times = np.maximum(self.kept[:, None] + further, reached)
-        return np.asarray((times**SHARPNESS - reached**SHARPNESS)[..., None] * self.speeds[:, None, :])
+        return np.asarray(
+            (times**self.constants.sharpness - reached**self.constants.sharpness)[..., None] * self.speeds[:, None, :]
+        )
 
     def missed(self, efforts: Array) -> Array:
         """The chance of no answer, so far or with these further efforts."""
@@ -71,7 +65,7 @@ def shortlist(problem: SchedulingProblem) -> Array:
     best = missed_alone.argmin()
     together = problem.missed(alone + alone[best]) + missed_alone / 20
     together[best] = -1
-    return np.argsort(together, kind="stable")[:_MOST_CANDIDATES]
+    return np.argsort(together, kind="stable")[: problem.constants.most_candidates]
 
 
 def allot(problem: SchedulingProblem, time_left: float) -> Array:
@@ -80,7 +74,7 @@ def allot(problem: SchedulingProblem, time_left: float) -> Array:
     shares[0] = time_left
     current = problem.new_efforts(shares[:, None])[:, 0]
     missed = problem.missed(current[0])
-    for _ in range(_MOST_MOVES):
+    for _ in range(problem.constants.most_moves):
         donor = shares.argmax()
         moved = shares[donor] * _MOVED_SHARES
         options = shares[:, None] + moved
@@ -90,7 +84,7 @@ def allot(problem: SchedulingProblem, time_left: float) -> Array:
         missed_after = problem.missed(table + np.maximum(others - current, 0)[:, None] + table[donor])
         missed_after[donor] = np.inf
         receiver, option = np.unravel_index(missed_after.argmin(), missed_after.shape)
-        if missed_after[receiver, option] > missed * (1 - _SMALLEST_GAIN):
+        if missed_after[receiver, option] > missed * (1 - problem.constants.smallest_gain):
             break
         missed = missed_after[receiver, option]
         for solver in (donor, receiver):
@@ -100,11 +94,13 @@ def allot(problem: SchedulingProblem, time_left: float) -> Array:
 
 def next_slice(problem: SchedulingProblem, time_left: float, resumes: bool) -> tuple[int, float] | None:
     """The solver, and the total time to run it to: of all that the allotment allows, the most chance a second."""
-    solvers = shortlist(problem)
+    solvers, constants = shortlist(problem), problem.constants
     problem = problem.only(solvers)
     shares = np.minimum(allot(problem.doubtful(), time_left), problem.room)[:, None]
-    glance = np.minimum(_GLANCE_SHARE * time_left - problem.kept, problem.room)[:, None]
-    further = np.maximum(shares, glance * resumes) * _SLICE_SHARES
+    trial = np.minimum(constants.trial_share * time_left - problem.kept, problem.room)[:, None]
+    further = np.maximum(shares, trial * resumes) * np.float32(constants.slice_ratio) ** -np.arange(
+        constants.slice_lengths, dtype=np.float32
+    )
     # A slice that restarts is thrown away if it fails. One that resumes must at least double, or there are too many.
     allowed = (further == shares) | (resumes & (further >= problem.kept[:, None]))
     allowed &= (further > 0) & (problem.kept[:, None] + further > 1.001 * problem.reached[:, None])
@@ -112,5 +108,5 @@ def next_slice(problem: SchedulingProblem, time_left: float, resumes: bool) -> t
         return None
     rows, further = np.nonzero(allowed)[0], further[allowed]
     gain = problem.weights @ (1 / problem.odds) - problem.missed(problem.only(rows).new_efforts(further[:, None]))[:, 0]
-    best = (gain / (further + _SWITCH_SHARE)).argmax()
+    best = (gain / (further + constants.switch_share)).argmax()
     return int(solvers[rows[best]]), float(problem.kept[rows[best]] + further[best])

@@ -10,11 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from satfolio_models.basics import Array
+from satfolio_models.constants import Constants
 
-NEAREST = 8
-_FOREST_SHARE = 0.6
-_HALF_STRANGE = 3
-"""In usual distances beyond the usual one."""
 _LEVELS_BETWEEN_CHECKS = 6
 
 
@@ -40,7 +37,7 @@ class InstanceSimilarity:
     """The training formulas of each leaf, one leaf after another."""
     member_starts: Array
     usual_distance: Array
-    """Nine in ten training formulas have another within it."""
+    """Nine in ten training formulas have another one within this distance."""
 
     def leaves_of(self, ranks: Array) -> Array:
         nodes, (features, children) = self.roots, self._indices
@@ -65,16 +62,16 @@ class InstanceSimilarity:
         emphasis, weighted, squares = self._metric
         return np.asarray(np.sqrt((squares - 2 * (weighted @ ranks) + emphasis @ np.square(ranks)) / emphasis.sum()))
 
-    def weigh(self, values: Array) -> tuple[Array, float]:
-        """Weights that sum to 1, and how strange the formula is, from 0 to 1."""
+    def weigh(self, values: Array, constants: Constants) -> tuple[Array, float]:
+        """The training formulas' weights, which sum to 1, and the novelty: from 0 among them to 1 far from all."""
         ranks = to_ranks(self.quantiles, values)
-        weights, distances = _FOREST_SHARE * self.shared_leaves(ranks), self.distances(ranks)
-        last = min(NEAREST, len(distances)) - 1
+        weights, distances = constants.forest_share * self.shared_leaves(ranks), self.distances(ranks)
+        last = min(constants.nearest, len(distances)) - 1
         nearest = np.flatnonzero(distances <= np.partition(distances, last)[last])
         closeness = 1 / (distances[nearest] + self.usual_distance[0] / 10)
-        weights[nearest] += (1 - _FOREST_SHARE) * closeness / closeness.sum()
+        weights[nearest] += (1 - constants.forest_share) * closeness / closeness.sum()
         excess = max(0.0, float(distances[nearest].min() / self.usual_distance[0]) - 1)
-        return weights, 1 - 1 / (1 + (excess / _HALF_STRANGE) ** 2)
+        return weights, 1 - 1 / (1 + (excess / constants.half_novelty) ** 2)
 
     @cached_property
     def _indices(self) -> tuple[Array, Array]:

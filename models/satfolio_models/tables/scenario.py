@@ -44,15 +44,26 @@ class Scenario:
     """Each comes after those that it requires."""
     resumes: bool
     """Whether the runs are our own: solvers then continue after a pause, and failed runs have true times."""
+    forms: tuple[str, ...]
+    """Those whose transforms were measured."""
     instances: Array
     digests: Array
     """Of each formula's file, or '' if not known."""
+    words: Array
+    """Each formula's literals and clauses together, or 0 if not known."""
     runtime: Array
-    """Time to the answer, or until the run was stopped or failed. 0 for a run that was never made."""
+    """Time to the answer, or until the run was stopped or failed, transforms included. 0 if it was never made."""
     run_status: Array
+    load_time: Array
+    """The part of the runtime in which the solver loaded the formula; NaN if not known."""
+    transform_cost: Array
+    """By instance and form: the time of the form's last transform."""
+    transform_status: Array
+    """A `StepStatus`: PRESOLVED if the transform answered, and OTHER if it did not apply."""
     values: Array
     """The steps' features side by side; NaN where missing."""
     step_cost: Array
+    """Without that of making the step's form."""
     step_status: Array
     answers: Array
     """SAT, UNSAT, or '' if not known."""
@@ -69,6 +80,7 @@ class Scenario:
         solvers: tuple[SolverFacts, ...],
         steps: tuple[FeatureStep, ...],
         resumes: bool,
+        forms: tuple[str, ...] = (),
     ) -> Self:
         """For a reader to fill in."""
         rows = len(instances)
@@ -78,8 +90,13 @@ class Scenario:
             solvers,
             steps,
             resumes,
+            forms,
             instances=np.array(instances, object),
             digests=np.full(rows, "", object),
+            words=np.zeros(rows, np.int64),
+            load_time=np.full((rows, len(solvers)), np.nan),
+            transform_cost=np.zeros((rows, len(forms))),
+            transform_status=np.zeros((rows, len(forms)), np.int8),
             runtime=np.zeros((rows, len(solvers))),
             run_status=np.zeros((rows, len(solvers)), np.int8),
             values=np.full((rows, sum(len(step.features) for step in steps)), np.nan),
@@ -97,7 +114,7 @@ class Scenario:
         return replace(self, **{name: array[chosen] for name, array in self._arrays().items()})
 
     def joined(self, other: Self) -> Self:
-        """The other has the same cutoff, solvers and steps."""
+        """The other has the same cutoff, solvers, forms and steps."""
         arrays: dict[str, Any] = {name: np.concatenate([a, getattr(other, name)]) for name, a in self._arrays().items()}
         return replace(self, **arrays)
 
@@ -116,7 +133,8 @@ class Scenario:
             raise DataError(f"the scenario has no solver {min(unknown)!r}; it has {', '.join(self.solver_names)}")
         kept = np.isin(self.solver_names, list(names))
         solvers = tuple(solver for solver in self.solvers if solver.name in names)
-        return replace(self, solvers=solvers, runtime=self.runtime[:, kept], run_status=self.run_status[:, kept])
+        runs = {name: getattr(self, name)[:, kept] for name in ("runtime", "run_status", "load_time")}
+        return replace(self, solvers=solvers, **runs)
 
     @cached_property
     def solver_names(self) -> list[str]:
@@ -142,6 +160,12 @@ class Scenario:
             if step.features:
                 gives[:, column] = np.isfinite(self.values[:, self.columns_of([step])]).any(1)
         return np.asarray(gives)
+
+    @property
+    def transform_seconds(self) -> Array:
+        """By instance and member: the time of all its transforms."""
+        uses = [[form in solver.forms for solver in self.solvers] for form in self.forms]
+        return np.asarray(self.transform_cost @ np.reshape(uses, (len(self.forms), len(self.solvers))))
 
     @property
     def solved(self) -> Array:

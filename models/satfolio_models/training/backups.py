@@ -11,13 +11,13 @@ FEWEST_FOR_BACKUP = 10
 
 def rank_backups(scenario: Scenario, needs_backup: Array) -> tuple[int, ...]:
     """Complete solvers first. The best where the features fail leads or, with too few such formulas, overall."""
-    if not any(solver.complete for solver in scenario.solvers):
-        raise DataError("the scenario has no complete solver")
+    if not any(solver.always_answers for solver in scenario.solvers):
+        raise DataError("the scenario has no complete solver that runs without a transform")
     rows = needs_backup & scenario.solved.any(1)
     backup = _rank(scenario.rows(rows) if rows.sum() >= FEWEST_FOR_BACKUP else scenario)[0]
     return tuple(dict.fromkeys([backup, *_rank(scenario)]))
 
 
 def _rank(scenario: Scenario) -> list[int]:
-    is_incomplete = [not solver.complete for solver in scenario.solvers]
+    is_incomplete = [not solver.always_answers for solver in scenario.solvers]
     return [int(s) for s in np.lexsort((scenario.penalised(scenario.solve_time).mean(0), is_incomplete))]

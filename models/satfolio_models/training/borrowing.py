@@ -19,8 +19,15 @@ def borrow(own: Scenario, lender: Scenario) -> Scenario:
     lender = lender.rows(np.sort(np.random.default_rng(0).permutation(len(lender))[:count]))
     if not count:
         return own
-    loan = Scenario.blank(own.name, own.cutoff, lender.instances.tolist(), own.solvers, own.steps, own.resumes)
+    loan = Scenario.blank(
+        own.name, own.cutoff, lender.instances.tolist(), own.solvers, own.steps, own.resumes, own.forms
+    )
     loan.digests[:], loan.answers[:] = lender.digests, lender.answers
+    loan.words[:] = lender.words
+    for column, form in enumerate(own.forms):
+        if form in lender.forms:
+            loan.transform_cost[:, column] = lender.transform_cost[:, lender.forms.index(form)]
+            loan.transform_status[:, column] = lender.transform_status[:, lender.forms.index(form)]
     loan.classes[:] = np.where(np.isin(lender.answers, own.classes), lender.answers, "")
     for column, step in enumerate(own.steps):
         if step in lender.steps:
@@ -33,12 +40,13 @@ def borrow(own: Scenario, lender: Scenario) -> Scenario:
 
 def _fill_runs(loan: Scenario, own: Scenario, lender: Scenario) -> None:
     """A complete solver that the lender lacks is taken to behave like its best one, at the speed that it has shown."""
-    is_incomplete = [not solver.complete for solver in lender.solvers]
+    is_incomplete = [not solver.always_answers for solver in lender.solvers]
     model = lender.solver_names[np.lexsort((-lender.solved.sum(0), is_incomplete))[0]]
+    definitions = [solver.definition for solver in lender.solvers]
     for column, solver in enumerate(own.solvers):
-        if solver.name in lender.solver_names:
-            source, slowness = lender.solver_names.index(solver.name), 1.0
-        elif solver.complete:
+        if solver.definition in definitions:
+            source, slowness = definitions.index(solver.definition), 1.0
+        elif solver.always_answers:
             source, slowness = lender.solver_names.index(model), _slowness(own, solver.name, model)
         else:
             continue

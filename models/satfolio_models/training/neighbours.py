@@ -3,16 +3,18 @@
 import numpy as np
 
 from satfolio_models.basics import Array
+from satfolio_models.constants import Constants
 from satfolio_models.errors import DataError
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.selectors.neighbours import SHORTEST_TIME, NeighbourSelector
 from satfolio_models.tables.scenario import PENALTY, Scenario
 from satfolio_models.training.backups import rank_backups
+from satfolio_models.training.load_rates import load_rates
 from satfolio_models.training.presolvers import choose_presolvers
 from satfolio_models.training.similarity import TREES, fit_similarity
 from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, choose_steps, observe, worthwhile_steps
 
-_STAND_IN_TIMES = np.geomspace(1e-3, 1, 10)
+_TAIL_TIMES = np.geomspace(1e-3, 1, 10)
 _TRIVIAL_SHARE = 2e-3
 """Of the cutoff. A quicker win says little about harder formulas."""
 
@@ -31,13 +33,14 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
     targets = _targets(log_times)
     steps = worthwhile_steps(scenario, steps, fit_similarity(observed.values, targets, seed, TREES // 4)[0].relevance)
     observed = observe(scenario, steps, limit, stop_at_failure=False)
-    stand_in_times = np.full((len(_STAND_IN_TIMES), len(scenario.solvers)), np.inf)
-    stand_in_times[:, backups[0]] = _STAND_IN_TIMES
+    tail_times = np.full((len(_TAIL_TIMES), len(scenario.solvers)), np.inf)
+    tail_times[:, backups[0]] = _TAIL_TIMES
     selector = NeighbourSelector(
-        similarity=fit_similarity(observed.values, targets, seed)[0],
+        similarities={"": fit_similarity(observed.values, targets, seed)[0]},
+        constants=Constants(),
         cutoff=np.array([scenario.cutoff]),
-        times=np.ascontiguousarray(np.vstack([scenario.solve_time / scenario.cutoff, stand_in_times]).T, np.float32),
-        stand_ins=_stand_ins(scenario, backups[0]),
+        times=np.ascontiguousarray(np.vstack([scenario.solve_time / scenario.cutoff, tail_times]).T, np.float32),
+        tail_weights=_tail_weights(scenario, backups[0]),
         log_times=np.ascontiguousarray(log_times.T, np.float32),
         satisfiable=np.where(scenario.answers == "", np.nan, scenario.answers == "SAT").astype(np.float32),
     )
@@ -50,6 +53,7 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
         limit,
         names,
         selector,
+        load_rates(scenario),
     )
 
 
@@ -61,7 +65,7 @@ def _targets(log_times: Array) -> Array:
     return np.hstack([view / spread if (spread := np.sqrt(view.var(0).sum())) > 1e-9 else 0 * view for view in views])
 
 
-def _stand_ins(scenario: Scenario, best: int) -> Array:
+def _tail_weights(scenario: Scenario, best: int) -> Array:
     """Where nobody succeeded, the best solver is taken to go on finishing at the rate that it showed before.
 
     That rate is a Pareto tail, fitted to its last two decades of time with each run's own cap. Adaptive caps flatter
@@ -72,8 +76,8 @@ def _stand_ins(scenario: Scenario, best: int) -> Array:
     start = np.quantile(seconds, 0.9) / 100 + SHORTEST_TIME
     finished = np.count_nonzero(scenario.solved[:, best] & (seconds > start))
     rate = (finished + 1) / (np.log(np.maximum(seconds / start, 1)).sum() + 5)
-    caps = np.append(np.maximum(seconds, SHORTEST_TIME), _STAND_IN_TIMES[0])
-    unfinished = np.minimum(caps[:, None] / _STAND_IN_TIMES, 1) ** rate
+    caps = np.append(np.maximum(seconds, SHORTEST_TIME), _TAIL_TIMES[0])
+    unfinished = np.minimum(caps[:, None] / _TAIL_TIMES, 1) ** rate
     times = np.clip(scenario.solve_time / scenario.cutoff, _TRIVIAL_SHARE / 2, 1e9)
     was_capped = (~scenario.solved & (scenario.unsolved_within < scenario.cutoff / 2)).any(1)
     kept_up = np.where(scenario.solved.any(1), was_capped * times.min(1) / (times[:, best] + _TRIVIAL_SHARE), 1)

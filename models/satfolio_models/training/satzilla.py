@@ -9,9 +9,8 @@ from satfolio_models.errors import DataError
 from satfolio_models.hardness.classifier import fit_classifier, number_classes
 from satfolio_models.hardness.fitting import LogRuntimes, fit_hardness
 from satfolio_models.hardness.model import Scaler
-from satfolio_models.portfolio import Portfolio
+from satfolio_models.portfolio import Portfolio, Presolver
 from satfolio_models.selectors.satzilla import SatzillaSelector
-from satfolio_models.state import Role, Run
 from satfolio_models.tables.scenario import Scenario
 from satfolio_models.training.backups import rank_backups
 from satfolio_models.training.choices import choose_presolvers, choose_subset
@@ -75,9 +74,10 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
     return Portfolio(
         cutoff=scenario.cutoff,
         solvers=scenario.solvers,
-        presolvers=tuple(Run(names[solver], until, Role.PRESOLVE) for solver, until in choices.presolvers),
+        presolvers=tuple(Presolver(names[solver], until) for solver, until in choices.presolvers),
         steps=steps,
         feature_seconds=limit,
         backups=tuple(names[solver] for solver in backups),
         selector=fit(usable, np.isin(solvers, list(choices.subset)), _BAGS),
+        load_rates=(0.0,) * len(names),
     )

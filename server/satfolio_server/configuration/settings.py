@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from satfolio_server.solvers.catalog import EMBEDDED, Solver
 from satfolio_server.text.sizes import parse_size
+
+if TYPE_CHECKING:
+    from satfolio_server.catalog.members import Member
 
 
 def whole_number(text: str) -> int:
@@ -117,8 +119,14 @@ class Settings:
     sample_dir: Path | None = _daemon(Path, "DIR", "(none)", "Keep a sample of the formulas here, for training")
     sample_count: int = _daemon(positive_integer, "N", "500", "The most formulas in the sample")
     sample_space: int = _daemon(parse_size, "SIZE", "1G", "Disk for the sample")
-    solvers: dict[str, Solver] = field(default_factory=lambda: {solver.name: solver for solver in EMBEDDED})
-    """The embedded ones, and those of the configuration file's `[solvers.NAME]` tables."""
+    configured: tuple["Member", ...] = ()
+    """From the configuration file's `[solvers.NAME]` tables and its `[members]`."""
+
+    @property
+    def members(self) -> dict[str, "Member"]:
+        from satfolio_server.catalog.members import built_in_members  # A call to a daemon starts sooner without it.
+
+        return {**built_in_members(), **{member.name: member for member in self.configured}}
 
 
 DECLARATIONS: dict[str, Declaration] = {

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from satfolio_models.bundle import Bundle, decode_bundle, read_bundle_file
 from satfolio_models.errors import DataError
+from satfolio_server.catalog.features import GROUPS
 from satfolio_server.configuration.settings import Settings
-from satfolio_server.features.catalog import GROUPS
+from satfolio_server.engine.roster import members_of
 
 SHIPPED_BUNDLE = Path(__file__).parent.parent / "default.bundle"
 
@@ -26,11 +27,15 @@ def load_bundle(path: Path | None, settings: Settings) -> Checked:
 def check_bundle(content: bytes, name: str, settings: Settings) -> Checked:
     bundle, warnings = decode_bundle(content, name), []
     for step in bundle.portfolio.steps:
-        if step.name not in GROUPS or GROUPS[step.name].features != step.features:
+        if step.name not in GROUPS or (GROUPS[step.name].features, GROUPS[step.name].form) != (
+            step.features,
+            step.form,
+        ):
             raise DataError(f"{name} needs the feature group {step.name!r}, which this satfolio does not compute")
+    members = members_of(bundle.portfolio, settings.members, name)
     for trained in bundle.portfolio.solvers:
-        if trained.name not in settings.solvers:
-            raise DataError(f"{name} needs the solver {trained.name!r}; define it in the configuration file")
-        if (version := settings.solvers[trained.name].version()) != trained.version and trained.version:
+        if package := members[trained.name].missing_package:
+            warnings.append(f"{trained.name} is left out, because the package {package} is not installed")
+        elif trained.version not in ("", version := members[trained.name].version()):
             warnings.append(f"the bundle was trained on {trained.name} {trained.version}, but this is {version}")
     return Checked(bundle, content, tuple(warnings))

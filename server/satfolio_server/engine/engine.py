@@ -3,34 +3,47 @@
 import asyncio
 import contextlib
 import os
-from dataclasses import dataclass
+from dataclasses import replace
 
 from satfolio_client.results import Explanation, Result
 from satfolio_models.bundle import Bundle
 from satfolio_models.state import SearchState
 from satfolio_server.configuration.settings import Settings
+from satfolio_server.engine.attempts import Attempts
 from satfolio_server.engine.explanation import explain
-from satfolio_server.engine.members import Members, eligible_solvers, needs_core
+from satfolio_server.engine.measuring import measure_groups
 from satfolio_server.engine.replies import result_of
-from satfolio_server.engine.request import Request, admitted, deadline
+from satfolio_server.engine.request import Request, admit, deadline
+from satfolio_server.engine.roster import Roster
 from satfolio_server.engine.search import Search
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.solvers.catalog import OPENER
-from satfolio_server.tasks.definitions import ParsedAnswer
 from satfolio_server.text.sizes import MIB
 
 _SECONDS_BETWEEN_REPORTS = 0.2
 
 
-@dataclass
 class Engine:
-    runtime: Runtime
-    settings: Settings
-    bundle: Bundle
-    """Replace it at any time: a request keeps the one that it began with."""
+    def __init__(self, runtime: Runtime, settings: Settings, bundle: Bundle) -> None:
+        self.runtime = runtime
+        self.settings = settings
+        self.bundle = bundle
+
+    @property
+    def bundle(self) -> Bundle:
+        """Replace it at any time: a request keeps the one that it began with."""
+        return self._bundle
+
+    @bundle.setter
+    def bundle(self, bundle: Bundle) -> None:
+        self._bundle, self._roster = bundle, Roster(bundle.portfolio, self.settings.members)
+
+    def initial_state(self, request: Request) -> SearchState:
+        """Raises if the request names a member that cannot serve it."""
+        eligible = self._roster.eligible(request.wanted, bool(request.source.assumptions), request.solver)
+        return SearchState(eligible, request.timeout, only=request.solver)
 
     async def solve(self, request: Request) -> Result:
         trace = Trace()
@@ -45,47 +58,43 @@ class Engine:
             await reporting
 
     async def _solve(self, request: Request, trace: Trace) -> Result:
-        runtime, bundle, found, shape, proof = self.runtime, self.bundle, None, None, None
-        state = self._initial_state(request)
-        probes_refute = not (request.on_proof or needs_core(request))
-        try:
-            with runtime.lease() as lease, Members(runtime, self.settings, request) as members:
-                search = Search(runtime, bundle.portfolio, state, members, trace, lease, probes_refute)
+        runtime, bundle, members, state = self.runtime, self.bundle, self._roster.members, self.initial_state(request)
+        formula, found, proof = None, None, None
+        with contextlib.ExitStack() as held:
+            try:
                 async with deadline(request.timeout):
-                    if (found := await search.try_from_text()) and isinstance(found.answer, ParsedAnswer):
-                        shape = found.answer.shape
-                        trace.split_off_parsing(found.answer.parse_seconds)
-                    else:
-                        async with admitted(runtime, self.settings, request, trace, lease) as parsed:
-                            shape = parsed.shape
-                            found = await search.follow(parsed, min(request.cores, runtime.cores.count))
-                proof = members.take_proof(found.by) if found and found.answer.proof_bytes else None
-            timed_out = state.time_left <= 0
-        except TimeoutError:
-            timed_out = True
+                    lease = held.enter_context(runtime.lease())
+                    formula = held.enter_context(await admit(runtime, self.settings, request, trace, lease))
+                    attempts = Attempts(runtime, formula.file, members, request.wanted, self.settings.max_proof)
+                    search = Search(runtime, bundle.portfolio, state, held.enter_context(attempts), trace, lease)
+                    if formula.task.text is not None and not request.on_proof:
+                        found = await search.start_unparsed(formula)
+                    shape = await formula.parse(trace, lease)
+                    if request.on_parsed:
+                        request.on_parsed(formula.file)
+                    found = found or await search.follow(shape, min(request.cores, runtime.cores.count))
+                proof = attempts.take_proof(found.by) if found and found.answer.proof_bytes else None
+                timed_out = state.time_left <= 0
+            except TimeoutError:
+                timed_out = True
+            known = formula.shape if formula else None
         if found and proof:
             await _send_proof(request, proof, found.answer.proof_bytes)
-        variables, warnings = (shape.declared_variables, shape.warnings) if shape else (0, ())
-        core_among = request.source.assumptions if request.core else None
-        return result_of(found, trace, timed_out, variables, core_among, request.warnings + warnings, bundle.digest)
+        variables, warnings = (known.declared_variables, known.warnings) if known else (0, ())
+        return result_of(found, trace, timed_out, variables, request.warnings + warnings, bundle.digest)
 
     async def explain(self, request: Request) -> Explanation:
-        runtime, bundle = self.runtime, self.bundle
-        state = self._initial_state(request)
+        runtime, bundle, state, trace = self.runtime, self.bundle, self.initial_state(request), Trace()
         try:
-            with runtime.lease() as lease:
-                async with (
-                    deadline(request.timeout),
-                    admitted(runtime, self.settings, request, Trace(), lease) as parsed,
-                ):
-                    return await explain(runtime, bundle, parsed, state, request.warnings, lease)
+            async with deadline(request.timeout):
+                with runtime.lease() as lease, await admit(runtime, self.settings, request, trace, lease) as formula:
+                    shape, portfolio = await formula.parse(trace, lease), bundle.portfolio
+                    with Attempts(runtime, formula.file, {}, request.wanted) as attempts:
+                        groups = [step.name for step in portfolio.steps]
+                        values = await measure_groups(groups, portfolio.feature_seconds, attempts, trace, lease)
         except TimeoutError:
             raise LimitError(f"the timeout of {request.timeout:g} s ended before the features were known") from None
-
-    def _initial_state(self, request: Request) -> SearchState:
-        return SearchState(
-            eligible_solvers(request, self.settings), request.timeout, only=request.solver, opener=OPENER
-        )
+        return explain(bundle, replace(state, words=shape.length), values, trace, request.warnings + shape.warnings)
 
 
 async def _send_proof(request: Request, proof: HeldFile, size: int) -> None:

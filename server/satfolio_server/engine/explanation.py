@@ -1,44 +1,38 @@
-"""Computes a formula's features, and asks the policy what it would do with them."""
+"""Asks the policy what it would do with a formula's features."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
-from satfolio_client.results import Explanation, Neighbour, PlannedStep, Prediction, Stage
+from satfolio_client.results import End, Explanation, Neighbour, PlannedStep, Prediction, Stage
 from satfolio_models.bundle import Bundle
-from satfolio_models.plans import Planned, unfold
+from satfolio_models.plans import Outcomes, Planned, unfold
 from satfolio_models.portfolio import Similar
 from satfolio_models.state import Compute, SearchState
-from satfolio_server.engine.parsing import Parsed
-from satfolio_server.engine.search import measure
 from satfolio_server.engine.trace import Trace
-from satfolio_server.runtime.cores import CoreLease
-from satfolio_server.runtime.runtime import Runtime
 
 _CUTOFFS_SHOWN = 4
 """A plan without a timeout never ends, so it is shown only this far."""
 
 
-async def explain(
-    runtime: Runtime, bundle: Bundle, parsed: Parsed, state: SearchState, warnings: tuple[str, ...], lease: CoreLease
+def explain(
+    bundle: Bundle, state: SearchState, measured: Mapping[str, list[float]], trace: Trace, warnings: tuple[str, ...]
 ) -> Explanation:
-    portfolio, trace = bundle.portfolio, Trace()
-    steps: dict[str, tuple[float, Sequence[float] | None]] = {}
-    for step in portfolio.steps:
-        seconds = portfolio.feature_seconds - sum(cost for cost, _ in steps.values())
-        measured = await measure(runtime, parsed, step.name, seconds, trace, lease) if seconds > 0 else None
-        steps[step.name] = (trace.steps[-1].seconds, measured.values if measured else None)
-    state.load_seconds = parsed.load_seconds
+    """The trace has the time of each feature group, and of the transforms that they needed."""
+    portfolio = bundle.portfolio
+    seconds = {step.name: step.seconds for step in trace.steps}
+    failed = {step.name: step.seconds for step in trace.steps if step.end is not End.FINISHED}
+    outcomes = Outcomes(lambda group: (seconds.get(group, math.inf), measured.get(group)), seconds, failed)
     if math.isinf(state.timeout):
         state = replace(state, timeout=_CUTOFFS_SHOWN * portfolio.cutoff)
-    plan = tuple(map(_planned_step, unfold(portfolio, state, steps.__getitem__)))
+    plan = tuple(map(_planned_step, unfold(portfolio, state, outcomes)))
     features = {
         name: value
         for step in portfolio.steps
-        for name, value in zip(step.features, steps[step.name][1] or (), strict=False)
+        for name, value in zip(step.features, measured.get(step.name, ()), strict=False)
     }
-    explanation = Explanation(bundle.digest, features, (), plan, warnings + parsed.shape.warnings)
-    values = portfolio.feature_vector({name: found for name, (_, found) in steps.items()})
+    explanation = Explanation(bundle.digest, features, (), plan, warnings)
+    values = portfolio.feature_vector(measured)
     if values is None:
         return explanation
     forecast = portfolio.selector.forecast(values, state.timeout)
@@ -62,4 +56,4 @@ def _neighbour(bundle: Bundle, similar: Similar) -> Neighbour:
 def _planned_step(planned: Planned) -> PlannedStep:
     if isinstance(planned.action, Compute):
         return PlannedStep(Stage.FEATURES, planned.action.step, planned.seconds)
-    return PlannedStep(Stage[planned.action.role.name], planned.action.solver, planned.seconds)
+    return PlannedStep(Stage[planned.action.role.name], planned.action.name, planned.seconds)

@@ -1,14 +1,14 @@
-"""A request's way in: upload, queue and parse. Whatever it holds is given back when it ends."""
+"""A request's way in: its upload, and the wait for a core."""
 
 import asyncio
 import contextlib
 import math
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterable, Awaitable, Callable
 from dataclasses import dataclass
 
 from satfolio_client.results import Progress, Stage
 from satfolio_server.configuration.settings import Settings
-from satfolio_server.engine.parsing import Parsed, parse
+from satfolio_server.engine.parsing import Input, is_small
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError
 from satfolio_server.formula import memory_file
@@ -16,6 +16,7 @@ from satfolio_server.formula.shape import Source
 from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
+from satfolio_server.tasks.evidence import Evidence
 from satfolio_server.text.sizes import format_size
 
 
@@ -32,7 +33,11 @@ class Request:
     on_proof: Callable[[bytes], Awaitable[None]] | None = None
     """Asks for a proof, and is given it part by part."""
     on_progress: Callable[[Progress], Awaitable[None]] | None = None
-    on_parsed: Callable[[Parsed], None] | None = None
+    on_parsed: Callable[[HeldFile], None] | None = None
+
+    @property
+    def wanted(self) -> Evidence:
+        return Evidence(self.core, self.on_proof is not None)
 
 
 def deadline(seconds: float) -> asyncio.Timeout:
@@ -44,28 +49,22 @@ def check_upload_size(size: int, settings: Settings) -> None:
         raise LimitError(f"the upload is larger than {format_size(settings.max_upload)} (max-upload)")
 
 
-@contextlib.asynccontextmanager
-async def admitted(
-    runtime: Runtime, settings: Settings, request: Request, trace: Trace, lease: CoreLease
-) -> AsyncIterator[Parsed]:
-    """Gives the parsed formula, with the turn holding a core."""
-    with contextlib.ExitStack() as held:
-        with contextlib.ExitStack() as until_parsed:
-            if isinstance(request.formula, int):
-                upload = request.formula
-            else:
-                with contextlib.nullcontext() if lease.is_held else trace.waiting(Stage.UPLOAD):
-                    upload = await _receive(request.formula, until_parsed.enter_context(runtime.file()), settings)
-            if not lease.is_held:
-                with trace.waiting(Stage.QUEUE):
-                    await lease.take()
-            parsed = await parse(runtime, settings, upload, request.source, held, trace, lease)
-        if request.on_parsed:
-            request.on_parsed(parsed)
-        yield parsed
+async def admit(runtime: Runtime, settings: Settings, request: Request, trace: Trace, lease: CoreLease) -> Input:
+    """Returns with the lease holding a core. The caller closes the input."""
+    with contextlib.ExitStack() as on_error:
+        upload: int | bytes | AsyncIterable[bytes] | HeldFile = request.formula
+        if not isinstance(upload, int | HeldFile):
+            with trace.waiting(Stage.UPLOAD):
+                if not (isinstance(upload, bytes) and is_small(upload, request.source)):
+                    upload = await _receive(upload, on_error.enter_context(runtime.file()), settings)
+        with trace.waiting(Stage.QUEUE):
+            await lease.take()
+        formula = Input(runtime, settings, upload, request.source)
+        on_error.pop_all()
+        return formula
 
 
-async def _receive(formula: bytes | AsyncIterable[bytes], file: HeldFile, settings: Settings) -> int:
+async def _receive(formula: bytes | AsyncIterable[bytes], file: HeldFile, settings: Settings) -> HeldFile:
     def append(part: bytes) -> None:
         check_upload_size(file.size + len(part), settings)
         file.append(part)
@@ -76,4 +75,4 @@ async def _receive(formula: bytes | AsyncIterable[bytes], file: HeldFile, settin
         async for part in formula:
             append(part)
     memory_file.seal(file.descriptor)
-    return file.descriptor
+    return file

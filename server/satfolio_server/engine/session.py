@@ -10,13 +10,15 @@ from satfolio_server.engine.parsing import limits_of
 from satfolio_server.engine.replies import result_of
 from satfolio_server.engine.request import Request, check_upload_size, deadline
 from satfolio_server.engine.search import Found
+from satfolio_server.engine.slices import run_slice
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import InputError
 from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.execution import Execution
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.tasks.definitions import Answer, Query, Verdict
+from satfolio_server.tasks.definitions import Query
+from satfolio_server.tasks.results import Answer, Verdict
 
 _SOLVER = "cadical"
 _WORD = 4
@@ -52,7 +54,7 @@ class Session:
             timed_out = True
         if not found and self._execution:
             self._execution.close()
-        return result_of(found, trace, timed_out, self._variables, source.assumptions, request.warnings)
+        return result_of(found, trace, timed_out, self._variables, request.warnings)
 
     def _declared(self, request: Request) -> int:
         return max(self._variables, request.source.declared_variables)
@@ -65,7 +67,7 @@ class Session:
     async def _ask(self, task: Query, trace: Trace, lease: CoreLease) -> object:
         self._execution = self._execution or self._runtime.execution(task, self._clauses.descriptor, continues=True)
         self._execution.follow_with(task)
-        return await trace.run(Stage.SOLVE, _SOLVER, self._execution, math.inf, lease)
+        return await run_slice(self._execution, math.inf, lease, trace, Stage.SOLVE, _SOLVER)
 
     def __enter__(self) -> Self:
         return self

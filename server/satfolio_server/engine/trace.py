@@ -3,12 +3,10 @@
 import contextlib
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from satfolio_client.results import End, Progress, Stage, Step
-from satfolio_server.engine.endings import end_of
 from satfolio_server.runtime.cores import CoreLease
-from satfolio_server.runtime.execution import Execution, Paused, Value
-from satfolio_server.runtime.failure import Failure
 
 
 class Trace:
@@ -27,49 +25,26 @@ class Trace:
         stage = Stage.QUEUE if self._running and not names else self._stage
         return Progress(self.seconds, stage, tuple(filter(None, names)))
 
-    def passed(self, stage: Stage) -> None:
-        self.steps.append(Step(stage, "", End.FINISHED, 0.0))
+    def begin(self, stage: Stage, name: str, lease: CoreLease | None) -> None:
+        self._stage, self._running[name] = stage, lease
+
+    def end(self, step: Step) -> None:
+        del self._running[step.name]
+        self.steps.append(step)
 
     def split_off_parsing(self, seconds: float) -> None:
         """The last step parsed for itself."""
         last = self.steps.pop()
         own, own_cpu = max(0.0, last.seconds - seconds), max(0.0, last.cpu_seconds - seconds)
         parse = Step(Stage.PARSE, "", End.FINISHED, seconds, last.cpu_seconds - own_cpu)
-        self.steps += parse, Step(last.stage, last.name, last.end, own, own_cpu, last.memory_bytes)
+        self.steps += parse, replace(last, seconds=own, cpu_seconds=own_cpu)
 
     @contextlib.contextmanager
     def waiting(self, stage: Stage) -> Iterator[None]:
-        """For a stage that runs no job."""
+        """For a stage that runs no task."""
         self._stage, started, end = stage, time.monotonic(), End.TIME_UP
         try:
             yield
             end = End.FINISHED
         finally:
             self.steps.append(Step(stage, "", end, time.monotonic() - started))
-
-    async def run(
-        self, stage: Stage, name: str, execution: Execution[Value], until: float, lease: CoreLease | None
-    ) -> Value | Failure | Paused:
-        """Time in which the job made way for other requests becomes one queue step before it."""
-        started, cpu_before, waited_before = (
-            time.monotonic(),
-            execution.usage.cpu_seconds,
-            lease.waited if lease else 0.0,
-        )
-        self._stage, self._running[name] = stage, lease
-        outcome: Value | Failure | Paused = Paused.PAUSED
-        try:
-            outcome = await execution.run(until, lease)
-            return outcome
-        finally:
-            del self._running[name]
-            if waited := (lease.waited if lease else 0.0) - waited_before:
-                self.steps.append(Step(Stage.QUEUE, "", End.FINISHED, waited))
-            seconds, cpu_seconds = (
-                time.monotonic() - started - waited,
-                max(0.0, execution.usage.cpu_seconds - cpu_before),
-            )
-            detail = outcome.detail if isinstance(outcome, Failure) else ""
-            self.steps.append(
-                Step(stage, name, end_of(outcome), seconds, cpu_seconds, execution.usage.memory_bytes, detail)
-            )

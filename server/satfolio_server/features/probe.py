@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from satfolio_server.features.catalog import GROUPS
+from satfolio_server.catalog.features import GROUPS
 from satfolio_server.formula.index import index_formula
 from satfolio_server.formula.propagation import Simplified, simplify
 from satfolio_server.formula.stored import Formula

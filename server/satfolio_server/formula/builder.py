@@ -1,6 +1,7 @@
 """Stores literals in a memory file, block by block, and closes the gaps between variable numbers."""
 
 import os
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from satfolio_server.errors import LimitError
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.ranking import Ranking
-from satfolio_server.formula.shape import Limits, Shape
+from satfolio_server.formula.shape import Limits, Shape, seal_formula
 from satfolio_server.jit.kernels import Array, kernel
 from satfolio_server.text.sizes import MIB, format_size
 
@@ -43,6 +44,7 @@ class FormulaBuilder:
         self._last_literal = 0
         self._has_empty_clause = False
         self._ranking = Ranking()
+        self._started = time.monotonic()
 
     @property
     def clause_is_open(self) -> bool:
@@ -70,11 +72,10 @@ class FormulaBuilder:
         if variables < self.highest_variable:
             self._renumber()
         self._store(self._ranking.numbers(), self._length)
-        memory_file.seal(self._descriptor)
         declared = max(declared_variables, self.highest_variable)
-        return Shape(
-            variables, declared, self.clauses, self._length, self._has_empty_clause, tuple(warnings), len(assumptions)
-        )
+        counts = variables, declared, self.clauses, self._length, self._has_empty_clause
+        shape = Shape(*counts, tuple(warnings), len(assumptions), parse_seconds=time.monotonic() - self._started)
+        return seal_formula(self._descriptor, shape)
 
     def _renumber(self) -> None:
         for start in range(0, self._length, _RENUMBER_BLOCK):

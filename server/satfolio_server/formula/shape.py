@@ -1,7 +1,13 @@
 """What the daemon's own process knows about a formula. Imports nothing heavy."""
 
 import enum
-from dataclasses import dataclass
+import os
+import pickle
+from dataclasses import dataclass, field
+
+from satfolio_server.formula import memory_file
+
+_LENGTH_BYTES = 4
 
 
 class Encoding(enum.Enum):
@@ -31,7 +37,10 @@ class Limits:
 
 @dataclass(frozen=True)
 class Shape:
-    """Describes a stored formula: `length` int32 words of clauses, then each variable's number as sent."""
+    """Describes a stored formula, whose file holds int32 words and then this.
+
+    The words are `length` of clauses, each variable's number as it was sent, and the extras.
+    """
 
     variables: int
     declared_variables: int
@@ -41,7 +50,28 @@ class Shape:
     warnings: tuple[str, ...] = ()
     assumed: int = 0
     """So many of the last clauses are assumed units."""
+    extras: tuple[int, ...] = ()
+    """The lengths of the arrays that a transform stored with the formula that it made."""
+    parse_seconds: float = field(default=0.0, compare=False)
 
     @property
     def stored_bytes(self) -> int:
-        return 4 * (self.length + self.variables)
+        return 4 * (self.length + self.variables + sum(self.extras))
+
+
+def seal_formula(descriptor: int, shape: Shape) -> Shape:
+    """Finish a file that holds the words."""
+    packed = pickle.dumps(shape)
+    memory_file.write_at(descriptor, packed + len(packed).to_bytes(_LENGTH_BYTES), shape.stored_bytes)
+    memory_file.seal(descriptor)
+    return shape
+
+
+def stored_shape(descriptor: int) -> Shape | None:
+    """None while the file is unfinished."""
+    if not memory_file.is_sealed(descriptor):
+        return None
+    end = os.fstat(descriptor).st_size - _LENGTH_BYTES
+    length = int.from_bytes(os.pread(descriptor, _LENGTH_BYTES, end))
+    shape: Shape = pickle.loads(os.pread(descriptor, length, end - length))
+    return shape

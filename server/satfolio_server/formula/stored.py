@@ -1,11 +1,15 @@
 """A parsed formula, as workers map it from its sealed memory file."""
 
+import itertools
 import mmap
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from satfolio_server.formula.shape import Shape
+from satfolio_server.formula import memory_file
+from satfolio_server.formula.shape import Shape, seal_formula, stored_shape
 from satfolio_server.jit.kernels import Array
 
 
@@ -17,17 +21,53 @@ class Formula:
     sent_numbers: Array
     """`sent_numbers[v - 1]` is the number that variable v had in the input."""
     assumptions: tuple[int, ...] = ()
+    extras: Sequence[Array] = ()
 
     def assuming(self) -> "Formula":
-        """With the assumed units as `assumptions` instead of clauses. Only for a solver that gives cores."""
+        """With the assumed units as `assumptions` instead of clauses. Only for a solver that gives cores.
+
+        Each is given once: Glucose opens a decision level for every one, and has room for only a level a variable.
+        """
         shape = self.shape
         length = shape.length - 2 * shape.assumed
         shape = replace(shape, clauses=shape.clauses - shape.assumed, length=length, assumed=0)
-        return Formula(shape, self.literals[:length], self.sent_numbers, tuple(self.literals[length::2].tolist()))
+        assumptions = tuple(dict.fromkeys(self.literals[length::2].tolist()))
+        return Formula(shape, self.literals[:length], self.sent_numbers, assumptions)
 
 
-def map_formula(descriptor: int, shape: Shape) -> Formula:
-    flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
-    memory = mmap.mmap(descriptor, 0, flags, mmap.PROT_READ) if shape.length else b""
-    words = np.frombuffer(memory, np.int32)
-    return Formula(shape, words[: shape.length], words[shape.length :])
+@dataclass(frozen=True)
+class Transformed:
+    """What a transform makes."""
+
+    literals: Array
+    """An empty clause, if there is one, comes first."""
+    variables: int
+    extras: Sequence[Array]
+    """Arrays of integers for the way back. They come back as `Formula.extras`."""
+
+
+def map_formula(descriptor: int) -> Formula:
+    shape = stored_shape(descriptor)
+    assert shape
+    # Older kernels and gVisor refuse a shared mapping of a sealed file. A private, read-only one copies nothing either.
+    memory = mmap.mmap(descriptor, 0, mmap.MAP_PRIVATE, mmap.PROT_READ)
+    words = np.frombuffer(memory, np.int32, shape.stored_bytes // 4)
+    ends = itertools.accumulate((shape.length, shape.variables, *shape.extras), initial=0)
+    literals, sent_numbers, *extras = (words[start:end] for start, end in itertools.pairwise(ends))
+    return Formula(shape, literals, sent_numbers, extras=extras)
+
+
+def store_transformed(transformed: Transformed, descriptor: int, most_bytes: int) -> Shape:
+    literals, variables, extras = transformed.literals, transformed.variables, transformed.extras
+    clauses = len(literals) - int(np.count_nonzero(literals))
+    shape = Shape(
+        variables, variables, clauses, len(literals), literals[:1].tolist() == [0], extras=tuple(map(len, extras))
+    )
+    if shape.stored_bytes > most_bytes:
+        raise MemoryError("there is no room for the transformed formula")
+    os.ftruncate(descriptor, 0)
+    position = 0
+    for array in (literals, np.arange(1, variables + 1, dtype=np.int32), *extras):
+        memory_file.write_at(descriptor, np.ascontiguousarray(array, np.int32).data, position)
+        position += 4 * len(array)
+    return seal_formula(descriptor, shape)

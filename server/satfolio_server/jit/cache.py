@@ -9,8 +9,17 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numba
 from llvmlite import binding
-from numba.core import caching, config
+
+from satfolio_server.errors import UnsupportedBuildError
+
+# This package holds all that relies on numba's internals, which change between minor releases.
+NUMBA = "0.68"
+if not numba.__version__.startswith(NUMBA + "."):
+    raise UnsupportedBuildError("numba", NUMBA, numba.__version__)
+
+from numba.core import caching, config  # noqa: E402
 
 _X86_64_V2 = ("crc32", "cx16", "popcnt", "sahf", "sse3", "sse4.1", "sse4.2", "ssse3")
 _X86_64_V3 = (*_X86_64_V2, "avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe", "xsave")

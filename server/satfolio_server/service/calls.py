@@ -15,7 +15,7 @@ import structlog
 from satfolio_client.codes import RETRY_HINT
 from satfolio_client.results import Result
 from satfolio_server import errors
-from satfolio_server.engine.endings import FAILURES
+from satfolio_server.engine.slices import FAILURES
 from satfolio_server.service.access import Access, Caller, Right
 from satfolio_server.service.admission import Admission
 from satfolio_server.service.metrics import Metrics

@@ -90,7 +90,7 @@ def _add_solving(
         stack.callback((store := JobStore(settings.state_dir, settings)).close)
         jobs = store, JobRunner(store, engine, guard, sampler)
     satfolio_pb2_grpc.add_SolverServicer_to_server(SolverService(guard, engine, sampler), server)
-    satfolio_pb2_grpc.add_JobsServicer_to_server(JobService(guard, settings, jobs), server)
+    satfolio_pb2_grpc.add_JobsServicer_to_server(JobService(guard, engine, jobs), server)
     return jobs[1] if jobs else None
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from satfolio_client.results import Result, Stage
-from satfolio_server.engine.endings import FAILURES
+from satfolio_server.engine.slices import FAILURES
 from satfolio_server.errors import UserError
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.service.admission import Admission

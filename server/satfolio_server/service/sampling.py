@@ -10,15 +10,15 @@ from pathlib import Path
 import structlog
 
 from satfolio_server.configuration.settings import Settings
-from satfolio_server.engine.parsing import Parsed
 from satfolio_server.errors import UserError
 from satfolio_server.runtime.failure import Failure
+from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.tasks.export import Export
 
 _PATTERN = "sample-*.cnf.gz"
 _MEMORY = 100
-"""Reservoir sampling that forgets: the sample stands for about the last hundred times its size in requests."""
+"""Old formulas are replaced at random, so a sample of 500 covers about the last 100 times 500 requests."""
 _LARGEST_SHARE = 0.25
 _MOST_AT_ONCE = 16
 
@@ -42,15 +42,15 @@ class Sampler:
         self._seen = min(self._seen + 1, _MEMORY * count)
         return random.random() * self._seen < count and len(self._writing) < _MOST_AT_ONCE
 
-    def keep(self, parsed: Parsed) -> None:
+    def keep(self, formula: HeldFile) -> None:
         """Returns at once. It is written in the background."""
-        if parsed.file.size > _LARGEST_SHARE * self._settings.sample_space:
+        if formula.size > _LARGEST_SHARE * self._settings.sample_space:
             return
         try:
-            shared = parsed.file.share()
+            shared = formula.share()
         except UserError:  # Requests need the memory more.
             return
-        task = asyncio.create_task(self._write(Parsed(shared, parsed.shape)))
+        task = asyncio.create_task(self._write(shared))
         self._writing.add(task)
         task.add_done_callback(self._writing.discard)
         task.add_done_callback(lambda _: shared.close())
@@ -60,14 +60,14 @@ class Sampler:
             task.cancel()
         await asyncio.gather(*self._writing, return_exceptions=True)
 
-    async def _write(self, parsed: Parsed) -> None:
+    async def _write(self, formula: HeldFile) -> None:
         path = self._folder / _PATTERN.replace("*", secrets.token_hex(8))
         partial, runtime = path.with_name(f".{path.name}"), self._runtime
         try:
             with (
                 open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file,
                 runtime.lease() as lease,
-                runtime.execution(Export(parsed.shape), parsed.file.descriptor, file.fileno()) as execution,
+                runtime.execution(Export(), formula.descriptor, file.fileno()) as execution,
             ):
                 if isinstance(outcome := await execution.run(math.inf, lease), Failure):
                     raise OSError(outcome.detail)

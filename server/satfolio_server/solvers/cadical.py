@@ -1,16 +1,17 @@
 """CaDiCaL, through the methods of its C++ class."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_bool, c_char_p, c_int, c_int64, c_void_p
 
 import pysolvers
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array
 from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers import native
-from satfolio_server.solvers.claim import Core, NoValues, Options, Search
+from satfolio_server.solvers.claim import Core, NoValues, Search
 from satfolio_server.solvers.proof_log import ProofLog
 
 _METHOD = "_ZN10CaDiCaL3006Solver"
@@ -26,12 +27,16 @@ _solve = native.function(_METHOD + "5solveEv", c_int, c_void_p)
 
 class Cadical:
     def __init__(
-        self, formula: Formula, options: Options, cleanup: contextlib.ExitStack, proof: ProofLog | None = None
+        self,
+        formula: Formula,
+        options: Mapping[str, float],
+        cleanup: contextlib.ExitStack,
+        proof: ProofLog | None = None,
     ) -> None:
         capsule = pysolvers.cadical300_new()
         cleanup.callback(pysolvers.cadical300_del, capsule, None)
         self._solver, self._variables = native.solver_in(capsule), 0
-        self._apply(_set, options)
+        self._apply(_set, {"factor": 0, **options})
         if proof:
             self._apply(_set, {"binary": 1})
             _trace_proof(self._solver, proof.stream, b"proof")
@@ -48,7 +53,7 @@ class Cadical:
         for literal in assumptions:
             _assume(self._solver, literal)  # This also freezes it, so that it is not eliminated.
         claim = self.search()
-        if claim is NoValues.UNSATISFIABLE:
+        if claim is NoValues.UNSATISFIABLE and assumptions:
             return Core([literal for literal in assumptions if _failed(self._solver, literal)])
         return claim
 
@@ -60,9 +65,9 @@ class Cadical:
     def statistic(self, name: str) -> int:
         return int(_statistic(self._solver, name.encode()))
 
-    def _apply(self, method: Callable[[int, bytes, int], bool], options: Options) -> None:
+    def _apply(self, method: Callable[[int, bytes, int], bool], options: Mapping[str, float]) -> None:
         for name, value in options.items():
-            if not method(self._solver, name.encode(), value):
+            if not method(self._solver, name.encode(), int(value)):
                 raise ValueError(f"CaDiCaL does not take {name}={value}")
 
 

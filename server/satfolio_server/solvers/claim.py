@@ -1,7 +1,7 @@
 """What a solver module offers: `load(formula, options, context)`, which returns the search to run."""
 
 import enum
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from satfolio_server.jit.kernels import Array
@@ -15,7 +15,10 @@ class NoValues(enum.Enum):
 
 @dataclass(frozen=True)
 class Core:
-    """The clauses are unsatisfiable with these of the formula's assumptions."""
+    """The clauses are unsatisfiable with these of `Formula.assumptions`.
+
+    A solver that was given no assumptions claims UNSATISFIABLE instead, as they may have been among its clauses.
+    """
 
     literals: list[int]
 
@@ -24,4 +27,3 @@ Claim = Array | NoValues | Core | Failure
 """An array holds each variable's value, from variable 1 on. It is checked before anyone believes it."""
 
 Search = Callable[[], Claim]
-Options = Mapping[str, int]

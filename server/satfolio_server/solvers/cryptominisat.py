@@ -3,9 +3,10 @@
 import numpy as np
 import pycryptosat
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.stored import Formula
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.claim import Claim, Core, NoValues, Options, Search
+from satfolio_server.solvers.claim import Claim, Core, NoValues, Search
 
 
 def load(formula: Formula, options: Options, context: TaskContext) -> Search:
@@ -22,6 +23,8 @@ def load(formula: Formula, options: Options, context: TaskContext) -> Search:
             return NoValues.GAVE_UP
         if satisfiable:
             return np.array(values[1:], np.bool_)
+        if not formula.assumptions:
+            return NoValues.UNSATISFIABLE
         return Core([-literal for literal in solver.get_conflict()])
 
     return search

@@ -5,13 +5,16 @@ formula is hard and needs no decay. The amounts that move follow TaSSAT (Chowdhu
 Strong on formulas from combinatorics, such as colourings of Pythagorean triples. The walk never refutes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array, helper, kernel, random_below, random_fraction
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.claim import Options, Search
+from satfolio_server.solvers.claim import Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.walk import Walk, new_walk, restart
 from satfolio_server.solvers.weighted_walk import (
@@ -24,32 +27,42 @@ from satfolio_server.solvers.weighted_walk import (
 )
 
 FIRST_WEIGHT = 1000
-_FIXED_GIFT = 175
-_GIFT_PER_WEIGHT = 0.075
-_RANDOM_DONOR_CHANCE = 0.1
 _MOST_NEIGHBOURS_PER_LITERAL = 64
 _MOST_DRAWS = 100
 _NO_DONOR = -1
+
+
+class Transfers(NamedTuple):
+    """A donor gives a fixed weight plus a share of its own. One that has just its first weight gives it all."""
+
+    fixed: int
+    relative: float
+    random_donor: float
+    """The chance that the donor is any true clause, rather than the heaviest neighbour."""
 
 
 def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     return local_search(formula, options, _find_values)
 
 
-def _find_values(index: ClauseIndex, flips: int) -> Array | None:
-    walk = new_walk(index, seed=1)
+def _find_values(index: ClauseIndex, options: Options) -> Array | None:
+    walk = new_walk(index, options.whole("seed"))
     false_count = restart(index, walk)
-    return None if walk_on(index, walk, new_weighting(index, walk, FIRST_WEIGHT), false_count, flips) else walk.values
+    weighting = new_weighting(index, walk, FIRST_WEIGHT, options["sideways"])
+    transfers = Transfers(options.whole("fixed_transfer"), options["relative_transfer"], options["random_donor"])
+    return None if walk_on(index, walk, weighting, transfers, false_count, options.whole("flips")) else walk.values
 
 
 @kernel
-def walk_on(index: ClauseIndex, walk: Walk, weighting: Weighting, false_count: int, steps: int) -> int:
+def walk_on(
+    index: ClauseIndex, walk: Walk, weighting: Weighting, transfers: Transfers, false_count: int, steps: int
+) -> int:
     """A step is a flip or a change of weights. Returns the number of false clauses."""
     while false_count and steps:
         variable = choose_variable(index, walk, weighting, false_count)
         if variable == NO_VARIABLE:
             for clause in walk.false_clauses[:false_count]:
-                _take_weight(index, walk, weighting, clause)
+                _take_weight(index, walk, weighting, transfers, clause)
         else:
             false_count = flip_weighted(index, walk, weighting, np.uint32(variable), false_count)
         steps -= 1
@@ -57,15 +70,15 @@ def walk_on(index: ClauseIndex, walk: Walk, weighting: Weighting, false_count: i
 
 
 @helper
-def _take_weight(index: ClauseIndex, walk: Walk, weighting: Weighting, clause: int) -> None:
+def _take_weight(index: ClauseIndex, walk: Walk, weighting: Weighting, transfers: Transfers, clause: int) -> None:
     donor = _NO_DONOR
-    if random_fraction(walk.random) >= _RANDOM_DONOR_CHANCE:
+    if random_fraction(walk.random) >= transfers.random_donor:
         donor = _heaviest_neighbour(index, walk, weighting, clause)
     if donor == _NO_DONOR:
         donor = _random_donor(walk, weighting)
     if donor != _NO_DONOR:
         weight = weighting.weights[donor]
-        gift = weight if weight == FIRST_WEIGHT else min(weight, _FIXED_GIFT + int(_GIFT_PER_WEIGHT * weight))
+        gift = weight if weight == FIRST_WEIGHT else min(weight, transfers.fixed + int(transfers.relative * weight))
         add_weight(index, walk, weighting, donor, -gift)
         add_weight(index, walk, weighting, clause, gift)
 

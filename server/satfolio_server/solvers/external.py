@@ -8,15 +8,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from satfolio_server.catalog.solvers import FORMULA_PLACEHOLDER, External
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.stored import Formula
 from satfolio_server.formula.writer import dimacs_blocks
 from satfolio_server.runtime import accounting, linux
 from satfolio_server.runtime.failure import Failure, describe_exit
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.runtime.worker import limit_memory
+from satfolio_server.runtime.worker import confinement
 from satfolio_server.solvers import native
-from satfolio_server.solvers.catalog import FORMULA_PLACEHOLDER, External
 from satfolio_server.solvers.claim import Claim, NoValues, Search
 from satfolio_server.solvers.competition_output import CompetitionOutput
 from satfolio_server.text.sizes import KIB
@@ -41,15 +41,11 @@ def load(formula: Formula, solver: External, context: TaskContext) -> Search:
 
 
 def _run(command: list[str], complete: bool, variables: int, context: TaskContext, memory_limit: int) -> Claim:
-    worker = os.getpid()
-
-    def confine() -> None:
-        linux.die_with_parent(worker)
-        limit_memory(memory_limit)
-
     linux.adopt_orphans()
     pipe = subprocess.PIPE
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, preexec_fn=confine)
+    process = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, preexec_fn=confinement(memory_limit)
+    )
     output, last_words = CompetitionOutput(variables), b""
     for is_error, data in _watch(process, context, memory_limit):
         if is_error:

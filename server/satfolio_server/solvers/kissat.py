@@ -2,10 +2,11 @@
 
 from ctypes import c_bool, c_char_p, c_int, c_void_p
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.stored import Formula
 from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers import native
-from satfolio_server.solvers.claim import Claim, Options, Search
+from satfolio_server.solvers.claim import Claim, Search
 from satfolio_server.solvers.proof_log import ProofLog
 
 _init = native.function("kissat_init", c_void_p)
@@ -23,11 +24,11 @@ def load(formula: Formula, options: Options, context: TaskContext, proof: ProofL
     context.cleanup.callback(_release, solver)
     _set_option(solver, b"quiet", 1)
     for name, value in options.items():
-        _set_option(solver, name.encode(), value)
+        _set_option(solver, name.encode(), int(value))
         if _get_option(solver, name.encode()) != value:
             raise ValueError(f"Kissat does not take {name}={value}")
     if proof:
-        file = (c_void_p * 4)(proof.stream)  # Kissat's `struct file`: the stream, flags, a path and a byte count.
+        file = native.kissat_file(proof.stream)
         context.cleanup.callback(lambda: file)  # Keeps it from being freed before the solver has done with it.
         _init_proof(solver, file, True)
     _reserve(solver, variables)

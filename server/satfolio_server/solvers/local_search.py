@@ -1,26 +1,26 @@
-"""What every local search does around its walk: unit propagation before it, and the option that bounds it."""
+"""What every local search does around its walk: unit propagation before it."""
 
-import sys
 from collections.abc import Callable
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.index import ClauseIndex, index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array
-from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
+from satfolio_server.solvers.claim import Claim, NoValues, Search
 
-FindValues = Callable[[ClauseIndex, int], Array | None]
-"""Looks for satisfying values within a number of flips."""
+FindValues = Callable[[ClauseIndex, Options], Array | None]
+"""Looks for satisfying values, and gives up after the option `flips` many steps."""
 
 
 def local_search(formula: Formula, options: Options, find_values: FindValues) -> Search:
-    """The option `flips` makes the search give up after so many. Only the unit clauses can refute a formula."""
+    """Only the unit clauses can refute a formula."""
     simplified = simplify(index_formula(formula))
 
     def search() -> Claim:
         if simplified is None:
             return NoValues.UNSATISFIABLE
-        values = find_values(simplified.index, options.get("flips", sys.maxsize))
+        values = find_values(simplified.index, options)
         return NoValues.GAVE_UP if values is None else simplified.completed(values)
 
     return search

@@ -1,7 +1,7 @@
 """PAWS (Thornton, Pham, Bain and Ferreira, 2004): in a local minimum, every false clause gains a unit of weight.
 
 Flips greedily lower the weight of the false clauses. After a set number of minima, all raised weights drop by
-a unit. The best number differs widely between formulas, so the search takes several in turn.
+a unit. The best number differs widely between formulas, so unless `decay_period` fixes it, several take turns.
 Strong on graph colouring and van der Waerden formulas. The walk never refutes.
 """
 
@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.index import ClauseIndex
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array, helper, kernel
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.claim import Options, Search
+from satfolio_server.solvers.claim import Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.walk import Walk, new_walk, restart
 from satfolio_server.solvers.weighted_walk import (
@@ -45,11 +46,12 @@ def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     return local_search(formula, options, _find_values)
 
 
-def _find_values(index: ClauseIndex, flips: int) -> Array | None:
-    walk = new_walk(index, seed=1)
+def _find_values(index: ClauseIndex, options: Options) -> Array | None:
+    walk, flips = new_walk(index, options.whole("seed")), options.whole("flips")
+    periods = [options.whole("decay_period")] if options["decay_period"] else _DECAY_PERIODS
     false_count = restart(index, walk)
-    weighting, raised = new_weighting(index, walk, 1), new_raised(walk)
-    for steps_left, period in zip(range(flips, 0, -_STEPS_PER_PERIOD), itertools.cycle(_DECAY_PERIODS)):
+    weighting, raised = new_weighting(index, walk, 1, options["sideways"]), new_raised(walk)
+    for steps_left, period in zip(range(flips, 0, -_STEPS_PER_PERIOD), itertools.cycle(periods)):
         false_count = walk_on(index, walk, weighting, raised, period, false_count, min(steps_left, _STEPS_PER_PERIOD))
         if not false_count:
             return walk.values

@@ -11,18 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.index import ClauseIndex, clause_of
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array, helper, kernel, random_fraction
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.claim import Options, Search
+from satfolio_server.solvers.claim import Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.probsat import odds_by_breaks, walk_on
 from satfolio_server.solvers.walk import Walk, new_walk, recount
 
-_SWEEPS = 60
 _SWEEPS_BEFORE_LEARNING = 10
-_FLIPS_PER_CLAUSE = 4
 _FIRST_NOISE = 0.5
 _LEAST_CHANCE = 1e-3
 _MOST_ODDS = 1e60
@@ -41,21 +40,22 @@ def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     return local_search(formula, options, _find_values)
 
 
-def _find_values(index: ClauseIndex, flips: int) -> Array | None:
-    walk, odds = new_walk(index, seed=1), odds_by_breaks(index)
+def _find_values(index: ClauseIndex, options: Options) -> Array | None:
+    walk, odds = new_walk(index, options.whole("seed")), odds_by_breaks(index)
     beliefs = Beliefs(np.zeros(2 * len(walk.values)), np.zeros(len(index.codes)), np.zeros(4))
-    flips_per_attempt = 1 + _FLIPS_PER_CLAUSE * len(walk.support)
-    for flips_left in range(flips, 0, -flips_per_attempt):
-        if not walk_on(index, walk, odds, infer(index, walk, beliefs), min(flips_left, flips_per_attempt)):
+    flips_per_attempt = 1 + options.whole("repair_flips") * len(walk.support)
+    for flips_left in range(options.whole("flips"), 0, -flips_per_attempt):
+        false_count = infer(index, walk, beliefs, options.whole("sweeps"))
+        if not walk_on(index, walk, odds, false_count, min(flips_left, flips_per_attempt)):
             return walk.values
     return None
 
 
 @kernel
-def infer(index: ClauseIndex, walk: Walk, beliefs: Beliefs) -> int:
+def infer(index: ClauseIndex, walk: Walk, beliefs: Beliefs, sweeps: int) -> int:
     """Put the walk at the likeliest assignment under a new guess. Returns the number of false clauses."""
     _guess_afresh(walk, beliefs)
-    for sweep in range(_SWEEPS):
+    for sweep in range(sweeps):
         ones, twos, threes = _sweep(index, beliefs)
         if sweep >= _SWEEPS_BEFORE_LEARNING:
             _set_chances(beliefs, ones / 3, twos / 3, threes)

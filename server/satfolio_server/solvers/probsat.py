@@ -5,11 +5,12 @@ The best local search known for uniform random formulas. The walk can find an as
 
 import numpy as np
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.index import ClauseIndex, clause_of
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array, helper, kernel, random_below, random_fraction
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.claim import Options, Search
+from satfolio_server.solvers.claim import Search
 from satfolio_server.solvers.local_search import local_search
 from satfolio_server.solvers.walk import Walk, flip, flip_sifting, new_walk, restart
 
@@ -17,6 +18,9 @@ from satfolio_server.solvers.walk import Walk, flip, flip_sifting, new_walk, res
 WARM_UP = (b"1 0 -1 2 3 0",)
 
 _MOST_BREAKS = 63
+_FLIPS_A_ROUND = 0.15
+"""For each clause."""
+_FEWEST_FLIPS = 1000
 _SIFT_ABOVE_MEAN_LENGTH = 4.5
 
 
@@ -24,18 +28,27 @@ def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     return local_search(formula, options, _find_values)
 
 
-def _find_values(index: ClauseIndex, flips: int) -> Array | None:
-    walk = new_walk(index, seed=1)
-    return None if walk_on(index, walk, odds_by_breaks(index), restart(index, walk), flips) else walk.values
+def _find_values(index: ClauseIndex, options: Options) -> Array | None:
+    """With `least_progress`, it gives up once a round of flips removes a smaller share of the false clauses."""
+    walk, odds = new_walk(index, options.whole("seed")), odds_by_breaks(index, options["polynomial"], options["base"])
+    false_count, flips = restart(index, walk), options.whole("flips")
+    a_round = max(_FEWEST_FLIPS, int(_FLIPS_A_ROUND * len(walk.support))) if options["least_progress"] else flips
+    for flips_left in range(flips, 0, -a_round):
+        before, false_count = false_count, walk_on(index, walk, odds, false_count, min(a_round, flips_left))
+        if not false_count:
+            return walk.values
+        if false_count > (1 - options["least_progress"]) * before:
+            break
+    return None
 
 
-def odds_by_breaks(index: ClauseIndex) -> Array:
-    """Polynomial decay suits clauses of three literals, and exponential decay longer ones."""
+def odds_by_breaks(index: ClauseIndex, polynomial: float = 2.06, base: float = 0.0) -> Array:
+    """Without a `base`, polynomial decay for clauses of three literals, and exponential decay for longer ones."""
     length = len(index.codes) / max(1, len(index.clause_starts) - 1)
     breaks = np.arange(_MOST_BREAKS + 1.0)
-    if length < 3.5:
-        return (0.9 + breaks) ** -2.06
-    return np.interp(length, [4, 5, 6, 7], [2.85, 3.7, 5.1, 5.4]) ** -breaks
+    if length < 3.5 and not base:
+        return (0.9 + breaks) ** -polynomial
+    return max(1.0, base or np.interp(length, [4, 5, 6, 7], [2.85, 3.7, 5.1, 5.4])) ** -breaks
 
 
 @helper

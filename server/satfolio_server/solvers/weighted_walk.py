@@ -14,7 +14,6 @@ from satfolio_server.solvers.walk import Walk, add_false, remove_false, share_of
 
 NO_VARIABLE = -1
 _MOST_COMPARED = 64
-_SIDEWAYS_CHANCE = 0.15
 
 
 class Weighting(NamedTuple):
@@ -26,9 +25,11 @@ class Weighting(NamedTuple):
     """Every variable with a positive gain, and some that have lost it since."""
     is_candidate: Array
     candidate_count: Array
+    sideways: float
+    """The chance of a flip that gains nothing, where none gains."""
 
 
-def new_weighting(index: ClauseIndex, walk: Walk, weight: int) -> Weighting:
+def new_weighting(index: ClauseIndex, walk: Walk, weight: int, sideways: float) -> Weighting:
     """The same weight on every clause, for a walk that has its first assignment."""
     variables = len(walk.values)
     weighting = Weighting(
@@ -37,6 +38,7 @@ def new_weighting(index: ClauseIndex, walk: Walk, weight: int) -> Weighting:
         candidates=np.zeros(variables, np.uint32),
         is_candidate=np.zeros(variables, np.bool_),
         candidate_count=np.zeros(1, np.int64),
+        sideways=sideways,
     )
     _add_to_all(index, walk, weighting, weight)
     return weighting
@@ -72,7 +74,7 @@ def add_weight(index: ClauseIndex, walk: Walk, weighting: Weighting, clause: int
 def choose_variable(index: ClauseIndex, walk: Walk, weighting: Weighting, false_count: int) -> int:
     """One that gains, or now and then one that loses nothing. `NO_VARIABLE` means that weights should change."""
     variable = _best_variable(walk, weighting)
-    if variable == NO_VARIABLE and random_fraction(walk.random) < _SIDEWAYS_CHANCE:
+    if variable == NO_VARIABLE and random_fraction(walk.random) < weighting.sideways:
         return _sideways_variable(index, walk, weighting, false_count)
     return variable
 

@@ -1,1 +1,1 @@
-"""The work that workers do. `orders` names it for the daemon; `work` does it."""
+"""The work that workers do. `definitions` names it for the daemon, and the other modules do it."""

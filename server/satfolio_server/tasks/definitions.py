@@ -1,116 +1,92 @@
-"""The tasks that the runtime can be given, and their results. Only workers load the code behind them."""
+"""The tasks that the runtime can be given. The daemon only names them: workers alone import the code behind them.
 
-import enum
-from dataclasses import dataclass
+A task's first files are the formula as it was sent and then, in order, each form that the task builds on.
+"""
 
+from dataclasses import dataclass, field
+
+from satfolio_server.catalog.members import Component, Member
+from satfolio_server.catalog.solvers import External
+from satfolio_server.catalog.transforms import TRANSFORMS
 from satfolio_server.formula.shape import Limits, Shape, Source
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.catalog import Embedded, External, Solver
-
-
-class Verdict(enum.Enum):
-    SAT = enum.auto()
-    UNSAT = enum.auto()
-    GAVE_UP = enum.auto()
-    WRONG_ASSIGNMENT = enum.auto()
-    PROOF_TOO_LARGE = enum.auto()
-    """The solver found the formula unsatisfiable, but its proof is past the bound."""
-
-
-@dataclass(frozen=True)
-class Answer:
-    verdict: Verdict
-    bitmap: bytes = b""
-    """With SAT, the checked assignment: bit v - 1 is variable v as it was sent."""
-    core: tuple[int, ...] = ()
-    """With UNSAT, if asked for: assumptions, as sent, that suffice for it. Empty only if the clauses alone do."""
-    variables: int = 0
-    """From `Query`: the highest variable so far."""
-    proof_bytes: int = 0
-
-
-@dataclass(frozen=True)
-class Measured:
-    values: list[float]
-    answer: Answer | None = None
-    """SAT or UNSAT, if a probe happened on it."""
+from satfolio_server.tasks.evidence import Evidence
+from satfolio_server.tasks.results import Answer, Measured
 
 
 @dataclass(frozen=True)
 class Parse:
-    """Files: the input, and a memory file for the formula. It can be run again, unless the input is a pipe."""
+    """Files: the input, unless it is given as `text`, and last the memory file to fill.
+
+    It can be run again, unless the input is a pipe.
+    """
 
     source: Source
     limits: Limits
     start: int = 0
     """Where a seekable input begins."""
+    text: bytes | None = None
     spawns = False
 
     def run(self, context: TaskContext) -> Shape:
-        from satfolio_server.tasks import work
+        from satfolio_server.tasks import parsing
 
-        return work.parse(self.source, self.limits, self.start, context)
+        return parsing.parse(self.source, self.limits, self.start, self.text, context)
+
+
+@dataclass(frozen=True)
+class Transform:
+    """Applies the last of `transforms` to the form that the others made. The last file is the one to fill."""
+
+    transforms: tuple[Component, ...]
+    wanted: Evidence
+    most_bytes: int
+
+    @property
+    def spawns(self) -> bool:
+        return TRANSFORMS[self.transforms[-1].name].spawns
+
+    def run(self, context: TaskContext) -> Shape | Answer | Failure:
+        from satfolio_server.tasks import solving
+
+        return solving.transform(self.transforms, self.wanted, self.most_bytes, context)
 
 
 @dataclass(frozen=True)
 class Solve:
-    """Files: the formula."""
-
-    solver: Solver
-    shape: Shape
-    core: bool = False
-    """Ignored unless the solver gives cores."""
+    member: Member
+    wanted: Evidence = field(default_factory=Evidence)
+    after: Parse | None = None
+    """For a small input, parsing in the same task saves a round trip that would cost more than the work."""
 
     @property
     def spawns(self) -> bool:
-        return isinstance(self.solver, External)
+        return isinstance(self.member.solver, External)
 
     def run(self, context: TaskContext) -> Answer | Failure:
-        from satfolio_server.tasks import work
+        from satfolio_server.tasks import solving
 
-        return work.solve(self.solver, self.shape, self.core, context)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ParsedAnswer(Answer):
-    shape: Shape
-    parse_seconds: float
-
-
-@dataclass(frozen=True)
-class ParseAndSolve:
-    """Both in one order and without files, for input so small that a second order would cost more than the work."""
-
-    text: bytes
-    source: Source
-    limits: Limits
-    solver: Embedded
-    core: bool
-    spawns = False
-
-    def run(self, context: TaskContext) -> Answer | Failure:
-        from satfolio_server.tasks import work
-
-        return work.parse_and_solve(self, context)
+        if self.after:
+            self.after.run(context)
+            context.report_loaded = lambda: None  # Only collection asks, and the message would wake the daemon.
+        return solving.solve(self.member, self.wanted, context)
 
 
 @dataclass(frozen=True)
 class Prove:
-    """Files: the formula, a scratch memory file, and a memory file for the text DRAT proof. It can be run again."""
+    """After the formula come a scratch memory file and one for the text DRAT proof. It can be run again."""
 
-    solver: Solver
-    """One that proves."""
-    shape: Shape
+    member: Member
+    wanted: Evidence
     most_bytes: int
     """Of each of the two files. The solver's memory is less by both."""
-    core: bool = False
     spawns = False
 
     def run(self, context: TaskContext) -> Answer | Failure:
         from satfolio_server.tasks import proving
 
-        return proving.prove(self.solver, self.shape, self.most_bytes, self.core, context)
+        return proving.prove(self.member, self.wanted, self.most_bytes, context)
 
 
 @dataclass(frozen=True)
@@ -124,21 +100,19 @@ class Query:
     declared_variables: int = 0
     spawns = False
 
-    def run(self, context: TaskContext) -> Answer:
+    def run(self, context: TaskContext) -> Answer | Failure:
         from satfolio_server.tasks import incremental
 
-        return incremental.answer(self, context)
+        return incremental.answer(self.words, self.assumptions, self.declared_variables, self.limits, context)
 
 
 @dataclass(frozen=True)
 class Measure:
-    """Files: the formula."""
-
     group: str
-    shape: Shape
+    wanted: Evidence = field(default_factory=Evidence)
     spawns = False
 
     def run(self, context: TaskContext) -> Measured:
-        from satfolio_server.tasks import work
+        from satfolio_server.tasks import solving
 
-        return work.measure(self.group, self.shape, context)
+        return solving.measure(self.group, self.wanted, context)

@@ -4,7 +4,6 @@ import gzip
 import os
 from dataclasses import dataclass
 
-from satfolio_server.formula.shape import Shape
 from satfolio_server.runtime.task import TaskContext
 
 
@@ -12,14 +11,13 @@ from satfolio_server.runtime.task import TaskContext
 class Export:
     """Files: the formula, and the file to fill with gzipped DIMACS."""
 
-    shape: Shape
     spawns = False
 
     def run(self, context: TaskContext) -> None:
         from satfolio_server.formula.stored import map_formula
         from satfolio_server.formula.writer import dimacs_blocks
 
-        formula, target = context.files
+        formula, target = map_formula(context.files[0]), context.files[1]
         os.lseek(target, 0, os.SEEK_SET)  # After an eviction, it starts again.
         with open(target, "wb", closefd=False) as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
-            packed.writelines(dimacs_blocks(map_formula(formula, self.shape).literals, self.shape.variables))
+            packed.writelines(dimacs_blocks(formula.literals, formula.shape.variables))

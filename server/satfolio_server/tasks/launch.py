@@ -6,20 +6,26 @@ import os
 import socket
 import sys
 from collections.abc import Iterator
-from typing import Any
 
-from satfolio_server.features.catalog import GROUPS
+from satfolio_models.definitions import forms_in
+from satfolio_server.catalog.features import GROUPS
+from satfolio_server.catalog.members import Member, parse_form, parse_member
+from satfolio_server.catalog.solvers import SOLVERS
+from satfolio_server.catalog.transforms import TRANSFORMS
+from satfolio_server.errors import UnsupportedBuildError
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.shape import Limits, Shape, Source
 from satfolio_server.runtime import launcher
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.catalog import EMBEDDED
-from satfolio_server.tasks.definitions import Measure, Parse, Prove, Query, Solve
+from satfolio_server.tasks.definitions import Measure, Parse, Prove, Query, Solve, Transform
+from satfolio_server.tasks.evidence import Evidence
 from satfolio_server.text.sizes import GIB, KIB
 
 # Satisfiable, with a unit clause and a gap in its numbers, so that checking, simplifying and renumbering run.
-# A solver whose kernels it does not all reach lists further samples in its module's WARM_UP.
+# A module whose kernels it does not all reach lists further samples in its WARM_UP.
 _SAMPLE = b"1 2 -4 0 -1 2 0 -2 4 0 -4 -1 0 5 0"
+# An AND and an XOR, under a constraint that is not a unit clause.
+_CIRCUIT = b"-3 1 0 -3 2 0 3 -1 -2 0 -4 1 2 0 -4 -1 -2 0 4 -1 2 0 4 1 -2 0 3 4 0"
 _REFUTABLE = b"1 2 0 1 -2 0 -1 2 0 -1 -2 0"
 _LIMITS = Limits(GIB, GIB, GIB)
 
@@ -28,29 +34,44 @@ def warm_up() -> None:
     from satfolio_server.formula.stored import map_formula
     from satfolio_server.formula.writer import dimacs_blocks
 
-    with _saying_when_compiling():
-        with _parsed(_SAMPLE) as (shape, context):
-            for group in GROUPS:
-                Measure(group, shape).run(context)
-            list(dimacs_blocks(map_formula(context.files[0], shape).literals, shape.variables))
-        for solver in EMBEDDED:
-            module = importlib.import_module(f"satfolio_server.solvers.{solver.module}")
-            for sample in (_SAMPLE, *getattr(module, "WARM_UP", ())):
-                with _parsed(sample) as (shape, context):
-                    Solve(solver, shape).run(context)
-        with _parsed(_REFUTABLE) as (shape, context):
-            Query(shape.length, (1,), _LIMITS).run(context)
-            context.files = [*context.files, _new_file(context), _new_file(context)]
-            Prove(next(solver for solver in EMBEDDED if solver.proves), shape, KIB).run(context)
+    for group in GROUPS.values():
+        with _stored(_CIRCUIT if group.form else _SAMPLE, group.form) as context:
+            Measure(group.name).run(context)
+    for package, declarations in (("solvers", SOLVERS), ("transforms", TRANSFORMS)):
+        for declared in (declared for declared in declarations.values() if declared.is_installed):
+            module = importlib.import_module(f"satfolio_server.{package}.{declared.name}")
+            if warm_up_alone := getattr(module, "warm_up", None):  # It would start a program, which takes too long.
+                warm_up_alone()
+                continue
+            definition = "circuit > " * declared.needs_circuit + declared.name + " > kissat" * (package == "transforms")
+            for sample in (_SAMPLE, _CIRCUIT, *getattr(module, "WARM_UP", ())):
+                _solve(parse_member("", definition), sample)
+    with _stored(_REFUTABLE) as context:
+        formula = map_formula(context.files[0])
+        list(dimacs_blocks(formula.literals, formula.shape.variables))
+        Query(formula.shape.length, (1,), _LIMITS).run(context)
+        context.files = [*context.files, _new_file(context), _new_file(context)]
+        Prove(parse_member("", "kissat"), Evidence(proof=True), KIB).run(context)
+
+
+def _solve(member: Member, text: bytes) -> None:
+    with _stored(text, member.definition) as context:
+        if len(context.files) > len(member.transforms):
+            Solve(member).run(context)
 
 
 @contextlib.contextmanager
-def _parsed(text: bytes) -> Iterator[tuple[Shape, TaskContext]]:
+def _stored(text: bytes, definition: str = "") -> Iterator[TaskContext]:
+    """Its files are the formula and the definition's forms, as far as they can be made."""
     with (context := TaskContext([], GIB)).cleanup:
-        upload, target = _new_file(context), _new_file(context)
-        context.files = [target]
-        memory_file.write_at(upload, text, 0)
-        yield Parse(Source(), _LIMITS).run(TaskContext([upload, target], GIB)), context
+        context.files = [_new_file(context)]
+        Parse(Source(), _LIMITS, text=text).run(context)
+        for form in forms_in(definition):
+            context.files = [*context.files, _new_file(context)]
+            if not isinstance(Transform(parse_form(form), Evidence(), GIB).run(context), Shape):
+                context.files = context.files[:1]
+                break
+        yield context
 
 
 def _new_file(context: TaskContext) -> int:
@@ -59,26 +80,18 @@ def _new_file(context: TaskContext) -> int:
     return file
 
 
-@contextlib.contextmanager
-def _saying_when_compiling() -> Iterator[None]:
-    from numba.core import event
+def _start() -> None:
+    try:
+        from satfolio_server.jit.kernels import on_first_compilation
 
-    class Notice(event.Listener):  # type: ignore[misc]
-        said = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.said:
-                self.said = True
-                print("satfolio: compiling kernels, which only the first run has to do", file=sys.stderr)
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Notice()):
-        yield
+        notice = "satfolio: compiling kernels, which only the first run has to do"
+        with on_first_compilation(lambda: print(notice, file=sys.stderr)):
+            warm_up()
+    except UnsupportedBuildError as error:
+        sys.exit(str(error))
 
 
 if __name__ == "__main__":
     # numba would import SciPy's linear algebra only to see whether it is there, which takes a fifth of a second.
     sys.modules["scipy"] = None  # type: ignore[assignment]
-    launcher.serve(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]), warm_up)
+    launcher.serve(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]), _start)

@@ -3,37 +3,35 @@
 import os
 import resource
 from collections.abc import Iterable
-from dataclasses import replace
 
+from satfolio_server.catalog.members import Member
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.drat import text_proof
-from satfolio_server.formula.shape import Shape
 from satfolio_server.formula.stored import map_formula
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.task import TaskContext
 from satfolio_server.runtime.worker import limit_memory
-from satfolio_server.solvers.catalog import Solver
 from satfolio_server.solvers.proof_log import ProofLog
-from satfolio_server.tasks import work
-from satfolio_server.tasks.definitions import Answer, Verdict
+from satfolio_server.tasks.evidence import Evidence
+from satfolio_server.tasks.gate import judge
+from satfolio_server.tasks.results import Answer
+from satfolio_server.tasks.solving import search
 
 
-def prove(solver: Solver, shape: Shape, most_bytes: int, core: bool, context: TaskContext) -> Answer | Failure:
-    if not solver.proves:
-        raise ValueError(f"{solver.name} gives no proofs")
-    formula, scratch, target = context.files
+def prove(member: Member, wanted: Evidence, most_bytes: int, context: TaskContext) -> Answer | Failure:
+    formula, scratch, target = map_formula(context.files[0]), *context.files[1:]
     os.ftruncate(scratch, 0)
     os.ftruncate(target, 0)
     _set_aside(2 * most_bytes, context)
     log = ProofLog(scratch, most_bytes, context.cleanup)
+
+    def store_proof() -> int:
+        return _store(text_proof(scratch, formula, log.first_variable), target, most_bytes) if is_whole else 0
+
     try:
-        answer = work.solve(solver, shape, core, context, log)
+        claim = search(member, formula, wanted, context, log)
         is_whole = log.finish()
-        if isinstance(answer, Failure) or answer.verdict is not Verdict.UNSAT:
-            return answer
-        text = text_proof(scratch, map_formula(formula, shape), log.first_variable)
-        size = _store(text, target, most_bytes) if is_whole else 0
-        return replace(answer, proof_bytes=size) if size else Answer(Verdict.PROOF_TOO_LARGE)
+        return judge(formula, claim, wanted, store_proof)
     finally:
         os.ftruncate(scratch, 0)
 

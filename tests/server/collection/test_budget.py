@@ -6,12 +6,12 @@ from random import Random
 
 import psutil
 import pytest
+from satfolio_server.solvers.catalog import EMBEDDED
 
 from benchmarks.daemon import SATFOLIO
 from satfolio_models.bundle import read_bundle
 from satfolio_server.cli.training.arguments import duration
 from satfolio_server.engine.bundles import SHIPPED_BUNDLE
-from satfolio_server.solvers.catalog import EMBEDDED
 from satfolio_server.training.collection.budget import MOST_FORMULAS, sample
 from satfolio_server.training.collection.records import Records, RunRecord, SolverRecord
 from satfolio_server.training.collection.solver_scores import SLOWEST_PACE, SolverScores

@@ -8,14 +8,14 @@ from random import Random
 
 import psutil
 import pytest
+from satfolio_server.solvers.catalog import External
 
 from benchmarks.daemon import SATFOLIO
 from satfolio_models.tables.aslib_reader import read_aslib
 from satfolio_models.tables.scenario import RunStatus
+from satfolio_server.catalog.features import GROUPS
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import SettingsError
-from satfolio_server.features.catalog import GROUPS
-from satfolio_server.solvers.catalog import External
 from satfolio_server.training.collection import sites
 from satfolio_server.training.collection.caps import EvenCaps
 from satfolio_server.training.collection.cluster_worker import check_installation

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from satfolio_server.features.catalog import GROUPS
+from satfolio_server.catalog.features import GROUPS
 from tests.support.features import measure, normalised, spread
 from tests.support.formulas import messy_formula, uniform_formula
 

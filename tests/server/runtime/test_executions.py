@@ -3,10 +3,10 @@ import sys
 
 import psutil
 import uvloop
+from satfolio_server.solvers.catalog import EMBEDDED, External
 
 from satfolio_server.engine.capacity import Capacity
 from satfolio_server.runtime.execution import Paused
-from satfolio_server.solvers.catalog import EMBEDDED, External
 from satfolio_server.tasks.definitions import Solve, Verdict
 from satfolio_server.text.sizes import MIB
 from tests.support.formulas import dimacs, hard_formula, stored

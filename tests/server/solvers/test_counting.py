@@ -4,11 +4,11 @@ from random import Random
 
 import numpy as np
 import pytest
+from satfolio_server.solvers.catalog import Embedded
 
 from satfolio_server.formula.index import index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.solvers import counting
-from satfolio_server.solvers.catalog import Embedded
 from satfolio_server.solvers.counting.constraints import MOST_WEIGHT, AtLeast, refutes
 from satfolio_server.tasks.definitions import Verdict
 from tests.server.solvers import crafted

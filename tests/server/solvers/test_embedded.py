@@ -1,9 +1,9 @@
 from random import Random
 
 import pytest
+from satfolio_server.solvers.catalog import EMBEDDED, OPENER
 
 from satfolio_client import End, Reason, Status
-from satfolio_server.solvers.catalog import EMBEDDED, OPENER
 from tests.support.formulas import brute_force, hard_formula, messy_formula, satisfies
 
 FAILURES = (End.CRASHED, End.OUT_OF_MEMORY, End.WRONG_ASSIGNMENT)

@@ -2,10 +2,10 @@ from random import Random
 
 import numpy as np
 import pytest
+from satfolio_server.solvers.catalog import Embedded
 
 from satfolio_server.formula.index import index_formula
 from satfolio_server.solvers import ddfw, paws, probsat
-from satfolio_server.solvers.catalog import Embedded
 from satfolio_server.solvers.walk import new_walk, restart
 from satfolio_server.solvers.weighted_walk import new_weighting
 from satfolio_server.tasks.definitions import Verdict

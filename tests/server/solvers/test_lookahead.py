@@ -3,11 +3,11 @@ from random import Random
 
 import numpy as np
 import pytest
+from satfolio_server.solvers.catalog import Embedded
 
 from satfolio_server.formula.index import index_formula
 from satfolio_server.jit.kernels import kernel
 from satfolio_server.solvers import lookahead
-from satfolio_server.solvers.catalog import Embedded
 from satfolio_server.solvers.lookahead import blocks, dense, sliced
 from satfolio_server.tasks.definitions import Verdict
 from tests.support.formulas import dimacs, messy_formula, parse, uniform_formula

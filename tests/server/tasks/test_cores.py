@@ -1,8 +1,8 @@
 from random import Random
 
 import pytest
-
 from satfolio_server.solvers.catalog import EMBEDDED
+
 from satfolio_server.tasks.definitions import Answer, Verdict
 from tests.server.solvers.crafted import pigeonhole
 from tests.support.formulas import messy_assumptions, messy_formula, uniform_formula, units

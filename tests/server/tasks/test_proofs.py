@@ -4,10 +4,10 @@ from random import Random
 
 import dratify
 import pytest
+from satfolio_server.solvers.catalog import EMBEDDED
 
 from satfolio_server.formula import drat
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.catalog import EMBEDDED
 from satfolio_server.tasks.definitions import Answer, Prove, Verdict
 from tests.server.solvers.crafted import pigeonhole
 from tests.support.formulas import (

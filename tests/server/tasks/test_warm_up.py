@@ -4,9 +4,9 @@ import sys
 from random import Random
 
 from numba.core.dispatcher import Dispatcher
+from satfolio_server.solvers.catalog import EMBEDDED
 
 from satfolio_server.formula.shape import Encoding, Source
-from satfolio_server.solvers.catalog import EMBEDDED
 from satfolio_server.tasks.launch import warm_up
 from tests.server.tasks.test_incremental import Session
 from tests.server.tasks.test_parse import parsed

@@ -11,7 +11,7 @@ from satfolio_server.cli.options import ONE_REQUEST, add_groups, add_json, add_r
 from satfolio_server.configuration import settings
 from satfolio_server.training.generators import FAMILIES
 
-_A_SCENARIO = "an ASlib folder, or one with features.csv and runtimes.csv"
+_A_SCENARIO = "folders from `collect`, an ASlib folder, or one with features.csv and runtimes.csv"
 _SECONDS_BY_UNIT = {"d": 86400, "h": 3600, "m(?:in)?": 60, "s?": 1}
 
 
@@ -38,7 +38,7 @@ def add_training_commands(commands: Any) -> None:
     evaluate = command(
         commands, "training.evaluate", "cross-validate a method against the single best solver and the oracle"
     )
-    evaluate.add_argument("scenario", type=Path, metavar="SCENARIO", help=_A_SCENARIO)
+    evaluate.add_argument("scenarios", nargs="+", type=Path, metavar="SCENARIO", help=_A_SCENARIO)
     _add_training(evaluate, cutoff_help="of the runs in runtimes.csv")
     evaluate.add_argument("--decisions", type=Path, metavar="FILE.json", help="write each instance's plan")
     add_json(evaluate)

@@ -8,12 +8,12 @@ from satfolio_models.evaluation.comparison import Entrant, compare
 from satfolio_server.cli.terminal import print_table, to_json
 from satfolio_server.cli.training.bundle_show import bundle_path
 from satfolio_server.configuration.settings import Settings
-from satfolio_server.training.collection.tabulation import load_with_provenance
+from satfolio_server.training.collection.tabulation import load_scenarios
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
     first, second = (Entrant(name, read_bundle(bundle_path(name))) for name in (arguments.a, arguments.b))
-    scenario, warnings = load_with_provenance(arguments.scenario, arguments.cutoff)
+    scenario, warnings = load_scenarios([arguments.scenario], arguments.cutoff)
     result = compare(first, second, scenario)
     result["warnings"] += warnings
     if arguments.json:

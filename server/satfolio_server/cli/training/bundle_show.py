@@ -3,15 +3,24 @@
 from argparse import Namespace
 from pathlib import Path
 
-from satfolio_models.bundle import FORMAT_VERSION, read_bundle
+from satfolio_models.basics import SolverFacts
+from satfolio_models.bundle import read_bundle
 from satfolio_models.evaluation.wording import describe_presolvers
 from satfolio_server.cli.terminal import print_table, to_json
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.bundles import SHIPPED_BUNDLE
+from satfolio_server.text.printing import printable
 
 
 def bundle_path(name: str) -> Path:
     return SHIPPED_BUNDLE if name == "shipped" else Path(name)
+
+
+def _describe(member: SolverFacts) -> str:
+    definition = f" = {member.definition}" if member.definition not in ("", member.name) else ""
+    return printable(
+        f"{member.name} {member.version}".strip() + definition + ("" if member.complete else " (incomplete)")
+    )
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
@@ -19,11 +28,11 @@ def run(arguments: Namespace, settings: Settings) -> int:
     portfolio, trained_on = bundle.portfolio, bundle.trained_on
     facts = {
         "digest": bundle.digest,
-        "format": FORMAT_VERSION,
+        "format": bundle.format,
         "method": portfolio.selector.method,
         "cutoff": portfolio.cutoff,
         "solvers": portfolio.solvers,
-        "presolvers": [{"solver": run.solver, "seconds": run.until} for run in portfolio.presolvers],
+        "presolvers": [{"solver": p.name, "seconds": p.seconds, "loads": p.loads} for p in portfolio.presolvers],
         "backup": portfolio.backups[0],
         "groups": [step.name for step in portfolio.steps],
         "trained_on": trained_on,
@@ -32,7 +41,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
         print(to_json(facts))
         return 0
     borrowed = f", {trained_on['borrowed']} of them from the shipped runs" if trained_on.get("borrowed") else ""
-    solvers = [f"{s.name} {s.version}".strip() + ("" if s.complete else " (incomplete)") for s in portfolio.solvers]
+    solvers = map(_describe, portfolio.solvers)
     print_table(
         [
             *((key.capitalize(), str(facts[key])) for key in ("digest", "format", "method")),

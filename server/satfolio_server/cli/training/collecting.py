@@ -10,17 +10,17 @@ from typing import Any
 
 from tqdm import tqdm
 
+from satfolio_server.catalog.features import groups_named
+from satfolio_server.catalog.members import installed, member_named
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import InputError
-from satfolio_server.features.catalog import groups_named
-from satfolio_server.solvers.catalog import solver_named
 from satfolio_server.training.collection.collector import CollectionSpec, Tally
 
 _SECONDS_BETWEEN_SHOWS = 0.5
 
 
 def spec_from(arguments: Namespace, folder: Path, settings: Settings) -> CollectionSpec:
-    solvers = [solver_named(name, settings.solvers) for name in arguments.solvers or settings.solvers]
+    solvers = [member_named(name, settings.members) for name in arguments.solvers or installed(settings.members)]
     groups = groups_named(arguments.groups)
     return CollectionSpec(folder, solvers, groups, arguments.cutoff, arguments.relaxed, arguments.scheduler)
 

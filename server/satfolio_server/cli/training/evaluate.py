@@ -14,12 +14,12 @@ from satfolio_models.tables.scenario import Scenario
 from satfolio_server.cli.terminal import print_table, to_json, warn
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import InputError
-from satfolio_server.training.collection.tabulation import load_with_provenance
+from satfolio_server.training.collection.tabulation import load_scenarios
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
     check_outputs(arguments)
-    evaluation = evaluate(open_scenario(arguments.scenario, arguments), arguments)
+    evaluation = evaluate(open_scenario(arguments.scenarios, arguments), arguments)
     if arguments.decisions:
         replace_file(arguments.decisions, to_json(evaluation.decisions).encode())
     if arguments.json:
@@ -35,8 +35,8 @@ def check_outputs(arguments: Namespace) -> None:
             raise InputError(f"--{option} needs a file in a folder that exists, not {path}")
 
 
-def open_scenario(folder: Path, arguments: Namespace) -> Scenario:
-    scenario, warnings = load_with_provenance(folder, arguments.cutoff)
+def open_scenario(folders: list[Path], arguments: Namespace) -> Scenario:
+    scenario, warnings = load_scenarios(folders, arguments.cutoff)
     warn(warnings)
     scenario = with_classes(scenario, arguments.classes, arguments.labels)
     return scenario.with_solvers(arguments.solvers) if arguments.solvers else scenario

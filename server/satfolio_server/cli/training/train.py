@@ -4,27 +4,27 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from satfolio_server.catalog.features import groups_named
 from satfolio_server.cli.training.evaluate import check_outputs, open_scenario
 from satfolio_server.cli.training.summary import FOLDS, fit_and_save, print_judgement
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import InputError, SettingsError
-from satfolio_server.features.catalog import groups_named
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
     check_outputs(arguments)
-    folder, *others = arguments.paths
     if arguments.budget:
         if scenario_folder := next(filter(_is_scenario, arguments.paths), None):
             raise SettingsError(f"{scenario_folder} is a scenario, which needs no --budget; give formulas instead")
         from satfolio_server.cli.training.train_on_formulas import train_on_formulas
 
         return train_on_formulas(arguments, settings)
-    if others or (folder.exists() and not _is_scenario(folder) and not (folder / "description.txt").exists()):
-        raise InputError(f"{folder} is not an ASlib scenario. To train on formulas, give a --budget such as 30m")
+    for folder in arguments.paths:
+        if folder.exists() and not _is_scenario(folder) and not (folder / "description.txt").exists():
+            raise InputError(f"{folder} is not an ASlib scenario. To train on formulas, give a --budget such as 30m")
     if arguments.runs or arguments.scheduler:
         raise SettingsError("--runs and --scheduler are for training on formulas, with --budget")
-    scenario = open_scenario(folder, arguments)
+    scenario = open_scenario(arguments.paths, arguments)
     if arguments.groups != "all":
         scenario = scenario.with_steps([group.name for group in groups_named(arguments.groups)])
     fit_and_save(scenario, arguments)
@@ -33,4 +33,4 @@ def run(arguments: Namespace, settings: Settings) -> int:
 
 
 def _is_scenario(path: Path) -> bool:
-    return (path / "algorithm_runs.arff").exists() or (path / "runtimes.csv").exists()
+    return any((path / name).exists() for name in ("journal.jsonl", "algorithm_runs.arff", "runtimes.csv"))

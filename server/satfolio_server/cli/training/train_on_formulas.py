@@ -41,7 +41,7 @@ def train_on_formulas(arguments: Namespace, settings: Settings) -> int:
     folder = arguments.runs or arguments.out.with_name(arguments.out.name + ".runs")
     files = formula_files(arguments.paths, filter(None, (folder, arguments.out, arguments.report)))
     spec, adviser = spec_from(arguments, folder, settings), read_bundle(SHIPPED_BUNDLE).portfolio
-    if not any(solver.complete for solver in spec.solvers):
+    if not any(solver.always_answers for solver in spec.solvers):
         raise InputError("--solvers needs a complete solver, such as kissat")
     shipped, chosen = shipped_scenario(), sample(files, arguments.seed)
     with Journal(folder) as journal:

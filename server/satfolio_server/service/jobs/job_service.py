@@ -8,8 +8,7 @@ from satfolio_client import wire
 from satfolio_client.reading import CHUNK_BYTES
 from satfolio_client.results import JobState
 from satfolio_client.v1 import satfolio_pb2 as pb
-from satfolio_server.configuration.settings import Settings
-from satfolio_server.engine.members import eligible_solvers
+from satfolio_server.engine.engine import Engine
 from satfolio_server.errors import InputError, LimitError, StateError
 from satfolio_server.service.access import Right
 from satfolio_server.service.calls import CallGuard, Context
@@ -27,18 +26,18 @@ _REFUSALS = {kind.__name__: kind for kind in (InputError, LimitError)}
 @dataclass(frozen=True)
 class JobService:
     guard: CallGuard
-    settings: Settings
+    engine: Engine
     jobs: tuple[JobStore, JobRunner] | None
 
     async def Submit(self, _: object, context: Context) -> pb.Job:
-        incoming, admission = Incoming(context, self.settings.stall_timeout), self.guard.admission
+        incoming, admission = Incoming(context, self.engine.settings.stall_timeout), self.guard.admission
         async with self.guard.call(context, Right.SOLVE) as call:
             with admission.work(is_request=False), admission.place():
                 store, options = self._jobs()[0], await incoming.options()
                 if len(options.idempotency_key) > _LONGEST_KEY:
                     raise InputError(f"an idempotency key has at most {_LONGEST_KEY} characters")
                 # What is wrong with the options is refused now, and not when the job's turn comes.
-                eligible_solvers(request_from(options, b"", self.settings, on_proof=_discard), self.settings)
+                self.engine.initial_state(request_from(options, b"", self.engine.settings, on_proof=_discard))
                 return wire.job_message(await store.submit(call.caller.name, options, incoming.parts()))
 
     async def Get(self, name: pb.JobName, context: Context) -> pb.Job:
@@ -47,7 +46,7 @@ class JobService:
             return wire.job_message(await store.do(store.table.get, name.id, call.caller.name))
 
     async def Wait(self, name: pb.JobName, context: Context) -> None:
-        outgoing = Outgoing(context, self.settings.stall_timeout)
+        outgoing = Outgoing(context, self.engine.settings.stall_timeout)
         async with self.guard.call(context, Right.SOLVE) as call:
             store = self._jobs()[0]
             outcome = await store.wait(name.id, call.caller.name)

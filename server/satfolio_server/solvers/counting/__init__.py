@@ -8,12 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.index import ClauseIndex, index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
+from satfolio_server.solvers.claim import Claim, NoValues, Search
 from satfolio_server.solvers.counting.conflicts import at_most_ones, literals_in_demand
 from satfolio_server.solvers.counting.constraints import AtLeast, clauses_as_constraints, joined, refutes
 from satfolio_server.solvers.counting.farkas import farkas_weights

@@ -7,7 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from satfolio_server.jit.kernels import Array, helper, kernel
-from satfolio_server.solvers.sorting import sort
+from satfolio_server.jit.sorting import sort
 
 MOST_VERTICES = 1 << 14
 _MOST_MEMBERS = 200_000

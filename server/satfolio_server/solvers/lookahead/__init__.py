@@ -7,11 +7,12 @@ Both only decide, propagate units and negate what has failed, which `refutation`
 guides choices.
 """
 
+from satfolio_server.catalog.components import Options
 from satfolio_server.formula.index import index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.formula.stored import Formula
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.solvers.claim import Claim, NoValues, Options, Search
+from satfolio_server.solvers.claim import Claim, NoValues, Search
 from satfolio_server.solvers.lookahead import dense, sparse
 from satfolio_server.solvers.proof_log import ProofLog
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex, clauses_with
+from satfolio_server.jit.blocks import has_bits, include, new_blocks, no_bits, read
 from satfolio_server.jit.kernels import Array, helper
-from satfolio_server.solvers.lookahead.blocks import has_bits, include, new_blocks, no_bits, read
 
 LONGEST = 7
 """Clause lengths have to fit three binary digits."""

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
+from satfolio_server.jit.blocks import has_bits, include, new_blocks, no_bits, read, repeated, write
 from satfolio_server.jit.kernels import Array, helper
 from satfolio_server.solvers.lookahead import sliced
 from satfolio_server.solvers.lookahead.batch import LONGEST, Batch
-from satfolio_server.solvers.lookahead.blocks import has_bits, include, new_blocks, no_bits, read, repeated, write
 
 _LENGTHS_COUNTED = 3
 

@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
-from satfolio_server.jit.kernels import Array, helper, kernel
-from satfolio_server.solvers.lookahead.batch import LONGEST, Batch, list_open_rows, new_batch, renew_shared, sweep
-from satfolio_server.solvers.lookahead.blocks import (
+from satfolio_server.jit.blocks import (
     BITS,
     WORDS,
     has_bits,
@@ -21,6 +19,8 @@ from satfolio_server.solvers.lookahead.blocks import (
     transpose,
     write,
 )
+from satfolio_server.jit.kernels import Array, helper, kernel
+from satfolio_server.solvers.lookahead.batch import LONGEST, Batch, list_open_rows, new_batch, renew_shared, sweep
 from satfolio_server.solvers.lookahead.branching import (
     Census,
     choose,

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from satfolio_server.formula.propagation import Trail, is_free
+from satfolio_server.jit.blocks import BITS, WORDS, include, lowest_bit, new_blocks, no_bits, read, write
 from satfolio_server.jit.kernels import Array, helper
-from satfolio_server.solvers.lookahead.blocks import BITS, WORDS, include, lowest_bit, new_blocks, no_bits, read, write
 from satfolio_server.solvers.lookahead.residue import BINARIES, TERNARIES, Residue
 
 _MOST_IMPLICATIONS = 7

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from satfolio_server.jit.blocks import no_bits, read, write
 from satfolio_server.jit.kernels import Array, helper
-from satfolio_server.solvers.lookahead.blocks import no_bits, read, write
 
 DIGITS = 9
 """Of a count. A product has twice as many."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex
 from satfolio_server.formula.propagation import SIZE, Trail, assume, is_free, new_trail, undo
+from satfolio_server.jit.blocks import WORDS, lowest_bit, no_bits, write
 from satfolio_server.jit.kernels import Array, helper, kernel
-from satfolio_server.solvers.lookahead.blocks import WORDS, lowest_bit, no_bits, write
 from satfolio_server.solvers.lookahead.probes import (
     LATELY,
     Probes,

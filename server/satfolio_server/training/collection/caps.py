@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from satfolio_server.solvers.catalog import Solver
+from satfolio_server.catalog.members import Member
 from satfolio_server.training.collection.records import SOLVED, RunRecord
 
 _TIMES_THE_BEST = 2
@@ -29,11 +29,11 @@ class EvenCaps:
     def for_features(self) -> float:
         return self.cutoff
 
-    def slice_end(self, solver: Solver, round_number: int) -> float:
+    def slice_end(self, solver: Member, round_number: int) -> float:
         """Adaptive runs take turns in doubling slices, so that the best time is known early."""
         return self.cutoff if self.patience is None else self.cutoff * _SHORTEST_SHARE * 2.0**round_number
 
-    def given(self, runs: Iterable[RunRecord], solver: Solver) -> float:
+    def given(self, runs: Iterable[RunRecord], solver: Member) -> float:
         """0 if the run is not worth making, because the solver cannot give the known answer."""
         if self.patience is None:
             return self.cutoff
@@ -61,10 +61,10 @@ class PacedCaps:
     def for_features(self) -> float:
         return max(_FEATURE_SHARE * self.cutoff, _SHORTEST_SECONDS)
 
-    def slice_end(self, solver: Solver, round_number: int) -> float:
+    def slice_end(self, solver: Member, round_number: int) -> float:
         return self._shortest * max(1.0, self.paces[solver.name] * 2.0 ** (round_number + 1))
 
-    def given(self, runs: Iterable[RunRecord], solver: Solver) -> float:
+    def given(self, runs: Iterable[RunRecord], solver: Member) -> float:
         best, pace = best_run(runs), self.paces[solver.name]
         if not best:
             cap = pace * self.ceiling
@@ -92,5 +92,5 @@ def best_run(runs: Iterable[RunRecord]) -> RunRecord | None:
     return min((run for run in runs if run.end in SOLVED), key=lambda run: run.seconds, default=None)
 
 
-def is_futile(solver: Solver, best: RunRecord) -> bool:
-    return solver.finds_only not in ("", best.end)
+def is_futile(solver: Member, best: RunRecord) -> bool:
+    return solver.declared.finds_only not in ("", best.end)

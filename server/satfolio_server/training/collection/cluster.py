@@ -1,4 +1,4 @@
-"""The collector's side of a Dask cluster. A task is one visit, and carries the formula's bytes.
+"""The collector's side of a Dask cluster. A task is one formula's pending runs, and carries the formula's bytes.
 
 Workers publish each record as an event of the scheduler's as soon as it is made. So a lost worker takes only
 unfinished runs with it, and a collector that was killed finds what it missed when it comes back.
@@ -20,13 +20,12 @@ from distributed import Client, KilledWorker
 from satfolio_models.files import replace_file
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import OverloadError, UserError
-from satfolio_server.training.collection.cluster_worker import Station, measure_on_worker
-from satfolio_server.training.collection.measuring import Finding
+from satfolio_server.training.collection.cluster_worker import RuntimePlugin, measure_on_worker
 from satfolio_server.training.collection.pending import CollectionError, PendingRuns
-from satfolio_server.training.collection.records import decode
+from satfolio_server.training.collection.records import Finding, decode
 
 _TOPIC_FILE = "cluster-topic.txt"
-_VISITS_A_CORE = 2
+_FORMULAS_A_CORE = 2
 """One runs while the next one's formula travels."""
 _SECONDS_BETWEEN_COUNTS = 2
 _WORKER_SETTINGS = ("memory_limit", "memory_total", "max_unpacked", "max_expansion", "max_variables")
@@ -47,7 +46,7 @@ class Cluster:
         self._count_due = 0.0
 
     async def start(self) -> None:
-        await self._client.register_plugin(Station())
+        await self._client.register_plugin(RuntimePlugin())
         self._client.subscribe_topic(self._topic, self._on_event)
         for event in await self._client.get_events(self._topic):
             self._on_event(event)
@@ -59,7 +58,7 @@ class Cluster:
             if not cores and (self.cores or not self._count_due):
                 self._warn("The cluster has no workers. Waiting for one.")
             self.cores, self._count_due = cores, time.monotonic() + _SECONDS_BETWEEN_COUNTS
-        return max(1, _VISITS_A_CORE * self.cores)
+        return max(1, _FORMULAS_A_CORE * self.cores)
 
     async def measure(self, pending: PendingRuns, file: BinaryIO) -> None:
         content, key = await asyncio.to_thread(file.read), f"satfolio-{uuid.uuid4().hex}"

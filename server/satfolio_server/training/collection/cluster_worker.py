@@ -14,36 +14,37 @@ from typing import Any
 
 from distributed import Reschedule, WorkerPlugin, get_worker
 
+from satfolio_server.catalog.features import GROUPS
+from satfolio_server.catalog.members import Member
+from satfolio_server.catalog.solvers import External
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.capacity import Capacity, fit_to_machine
 from satfolio_server.errors import UserError
-from satfolio_server.features.catalog import GROUPS
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.solvers.catalog import External, Solver
-from satfolio_server.training.collection.measuring import Finding, Measurer
+from satfolio_server.training.collection.measuring import measure_formula
 from satfolio_server.training.collection.pending import CollectionError, PendingRuns
-from satfolio_server.training.collection.records import encode
+from satfolio_server.training.collection.records import Finding, encode
 
 
-class Station(WorkerPlugin):
-    """Keeps a worker's runtime warm between tasks, and stops the visits that nobody waits for any more."""
+class RuntimePlugin(WorkerPlugin):
+    """Keeps a worker's runtime warm between tasks, and stops the measurements that nobody waits for any more."""
 
     name = "satfolio"
     idempotent = True
 
     def setup(self, worker: Any) -> None:
-        self.formulas_done: dict[str, asyncio.Task[None]] = {}
+        self.measuring: dict[str, asyncio.Task[None]] = {}
         self._runtimes: dict[Capacity, Runtime] = {}
         self._stack = contextlib.AsyncExitStack()
 
     async def teardown(self, worker: Any) -> None:
-        for pending in self.formulas_done.values():
-            pending.cancel()
+        for task in self.measuring.values():
+            task.cancel()
         await self._stack.aclose()
 
     def transition(self, key: Any, start: str, finish: str, **_: Any) -> None:
-        if finish == "released" and key in self.formulas_done:
-            self.formulas_done[key].cancel()
+        if finish == "released" and key in self.measuring:
+            self.measuring[key].cancel()
 
     async def runtime(self, capacity: Capacity) -> Runtime:
         if capacity not in self._runtimes:
@@ -56,7 +57,7 @@ async def measure_on_worker(
     pending: PendingRuns, content: bytes, limits: dict[str, Any], topic: str, key: str
 ) -> tuple[list[Finding], UserError | None]:
     worker, records = get_worker(), []
-    station: Any = worker.plugins[Station.name]
+    plugin: Any = worker.plugins[RuntimePlugin.name]
 
     def keep(record: Finding) -> None:
         records.append(record)
@@ -65,15 +66,15 @@ async def measure_on_worker(
     async def measure() -> None:
         await asyncio.to_thread(check_installation, pending, worker.address)
         settings = _fitted(Settings(**limits), worker)
-        runtime = await station.runtime(fit_to_machine(settings))
+        runtime = await plugin.runtime(fit_to_machine(settings))
         with tempfile.TemporaryFile(dir=worker.local_directory) as file:
             await asyncio.to_thread(file.write, content)
             file.seek(0)
-            await Measurer(runtime, settings, pending, keep).complete(file.fileno())
+            await measure_formula(runtime, settings, pending, file.fileno(), keep)
 
-    measuring = station.formulas_done[key] = asyncio.create_task(measure())
+    measuring = plugin.measuring[key] = asyncio.create_task(measure())
     await asyncio.wait([measuring])
-    del station.formulas_done[key]
+    del plugin.measuring[key]
     if measuring.cancelled():
         raise Reschedule
     try:
@@ -95,11 +96,9 @@ def check_installation(pending: PendingRuns, address: str) -> None:
             raise CollectionError(f"the worker {address} lacks the feature group {group.name}; upgrade its satfolio")
 
 
-def _version_here(solver: Solver) -> str | None:
-    if isinstance(solver, External):
-        return solver.version() if shutil.which(solver.command[0]) else None
-    installed = Settings().solvers.get(solver.name)
-    return installed.version() if installed else None
+def _version_here(member: Member) -> str | None:
+    is_missing = isinstance(member.solver, External) and not shutil.which(member.solver.command[0])
+    return None if is_missing or member.missing_package else member.version()
 
 
 def _fitted(settings: Settings, worker: Any) -> Settings:

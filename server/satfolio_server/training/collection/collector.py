@@ -9,17 +9,24 @@ from pathlib import Path
 from typing import Protocol
 
 from satfolio_models.tables.aslib_writer import write_aslib
+from satfolio_server.catalog.features import Group
+from satfolio_server.catalog.members import Member
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.opening import open_formula
 from satfolio_server.errors import UserError
-from satfolio_server.features.catalog import Group
-from satfolio_server.solvers.catalog import Solver
 from satfolio_server.training.collection.caps import Caps
 from satfolio_server.training.collection.formula_files import digest_and_rewind, instance_name
 from satfolio_server.training.collection.journal import Journal
-from satfolio_server.training.collection.measuring import Finding
 from satfolio_server.training.collection.pending import CollectionError, PendingRuns
-from satfolio_server.training.collection.records import CutoffRecord, FormulaRecord, GroupRecord, SolverRecord
+from satfolio_server.training.collection.records import (
+    CutoffRecord,
+    Finding,
+    FormulaRecord,
+    GroupRecord,
+    RunRecord,
+    SolverRecord,
+    TransformRecord,
+)
 from satfolio_server.training.collection.sites import Site, open_site
 from satfolio_server.training.collection.tabulation import tabulate
 
@@ -30,7 +37,7 @@ _SECONDS_BETWEEN_TABLES = 60
 @dataclass(frozen=True)
 class CollectionSpec:
     folder: Path
-    solvers: list[Solver]
+    solvers: list[Member]
     groups: list[Group]
     cutoff: float | None = None
     relaxed: bool = False
@@ -98,7 +105,7 @@ class Collection:
             self._under_way[path] = asyncio.create_task(self._measure_or_skip(path, plan))
 
     async def _wait(self) -> None:
-        """The timeout lets `visit` notice workers that join."""
+        """The timeout lets `measure` notice workers that join."""
         await asyncio.wait(self._under_way.values(), timeout=1, return_when=asyncio.FIRST_COMPLETED)
         self._count_core_time()
         for path in [path for path, task in self._under_way.items() if task.done()]:
@@ -147,11 +154,12 @@ class Collection:
 
     def _keep(self, record: Finding) -> None:
         if isinstance(record, FormulaRecord):
-            self.journal.add_formula(record.digest, record.name)
+            if self.journal.words.get(record.digest) != record.words:
+                self.journal.add(record)
         elif self.journal.is_news(record):
             self.journal.add(record)
-            self.tally.runs += 1
-            self.tally.work_seconds += record.seconds
+            self.tally.runs += not isinstance(record, TransformRecord)
+            self.tally.work_seconds += record.own_seconds if isinstance(record, RunRecord) else record.seconds
         if len(self.journal.processors) > self._machines_named:
             self._machines_named = len(self.journal.processors)
             self._warn(*self.journal.machine_warnings())
@@ -165,12 +173,12 @@ class Collection:
         if self.cutoff != journal.cutoff:
             journal.add(CutoffRecord(self.cutoff))
         for solver in self.spec.solvers:
-            record = SolverRecord(solver.name, solver.version(), solver.complete)
+            record = SolverRecord(solver.name, solver.version(), solver.declared.complete, solver.definition)
             if record != journal.solvers.get(solver.name):
                 journal.add(record)
         for group in self.spec.groups:
             if group.name not in journal.groups:
-                journal.add(GroupRecord(group.name, list(group.features)))
+                journal.add(GroupRecord(group.name, list(group.features), group.form))
 
     def _write_tables(self) -> None:
         self.journal.sync()

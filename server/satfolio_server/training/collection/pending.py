@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from satfolio_server.catalog.features import Group
+from satfolio_server.catalog.members import Member
 from satfolio_server.errors import UserError
-from satfolio_server.features.catalog import Group
-from satfolio_server.solvers.catalog import Solver
 from satfolio_server.training.collection.caps import Caps
 from satfolio_server.training.collection.records import TIME_UP, FeatureRecord, Records, RunRecord
 
@@ -20,18 +20,18 @@ class PendingRuns:
     known: Records
     """The records of this formula alone. Measuring adds to them."""
     caps: Caps
-    solvers: list[Solver]
+    solvers: list[Member]
     groups: list[Group]
     relaxed: bool
 
-    def cap(self, solver: Solver) -> float:
+    def cap(self, solver: Member) -> float:
         return self.caps.given(self.known.runs(self.digest).values(), solver)
 
     def lacking_groups(self) -> list[Group]:
         measured = self.known.features[self.digest]
         return [group for group in self.groups if self._lacks(measured.get(group.name), self.caps.for_features())]
 
-    def lacking_solvers(self) -> list[Solver]:
+    def lacking_solvers(self) -> list[Member]:
         runs = self.known.runs(self.digest)
         return [solver for solver in self.solvers if self._lacks(runs.get(solver.name), self.cap(solver))]
 

@@ -3,18 +3,22 @@
 Formulas are known by the digest of their bytes, so moving one repeats nothing and changing one is noticed.
 """
 
+import functools
+import hashlib
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
 SOLVED = ("sat", "unsat")
-TIME_UP = "time_up"
+FINISHED, TIME_UP = "finished", "time_up"
 
 
 @dataclass(frozen=True)
 class FormulaRecord:
     digest: str
     name: str
+    words: int = 0
+    """Its literals and clauses together."""
 
 
 @dataclass(frozen=True)
@@ -22,12 +26,19 @@ class SolverRecord:
     name: str
     version: str
     complete: bool
+    definition: str
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Runs are filed under it, so one is reused only for the very member that made it, under whatever name."""
+        return hashlib.sha256(f"{self.definition}\n{self.version}".encode()).hexdigest()[:10]
 
 
 @dataclass(frozen=True)
 class GroupRecord:
     name: str
     features: list[str]
+    form: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,15 +46,36 @@ class RunRecord:
     formula: str
     solver: str
     version: str
+    member: str
+    """The fingerprint of its definition and version."""
     end: str
     cap: float
     seconds: float
-    """The time that counts: CPU time for embedded solvers, wall time for external programs."""
+    """The time that counts: CPU time for embedded solvers, wall time for external programs. It includes transforms."""
     wall_seconds: float
+    """This and the following are the solver's alone."""
     cpu_seconds: float
     load_seconds: float | None
     memory_bytes: int
     processor: str
+
+    @property
+    def own_seconds(self) -> float:
+        return min(self.seconds, self.wall_seconds)
+
+
+@dataclass(frozen=True)
+class TransformRecord:
+    formula: str
+    form: str
+    version: str
+    end: str
+    seconds: float
+    """Of the form's last transform."""
+
+    @property
+    def cap(self) -> float:
+        return self.seconds
 
 
 @dataclass(frozen=True)
@@ -61,12 +93,15 @@ class CutoffRecord:
     seconds: float
 
 
-Record = FormulaRecord | SolverRecord | GroupRecord | RunRecord | FeatureRecord | CutoffRecord
+Measurement = RunRecord | TransformRecord | FeatureRecord
+Finding = FormulaRecord | Measurement
+Record = Finding | SolverRecord | GroupRecord | CutoffRecord
 _KINDS: dict[str, type[Record]] = {
     "formula": FormulaRecord,
     "solver": SolverRecord,
     "group": GroupRecord,
     "run": RunRecord,
+    "transform": TransformRecord,
     "features": FeatureRecord,
     "cutoff": CutoffRecord,
 }
@@ -85,32 +120,38 @@ class Records:
         self.cutoff: float | None = None
         self.formulas: dict[str, str] = {}
         """Names, by digest."""
+        self.words: dict[str, int] = {}
         self.solvers: dict[str, SolverRecord] = {}
         self.groups: dict[str, GroupRecord] = {}
         self.features: dict[str, dict[str, FeatureRecord]] = defaultdict(dict)
+        self.transforms: dict[str, dict[str, TransformRecord]] = defaultdict(dict)
         self.processors: set[str] = set()
-        self._runs: dict[tuple[str, str, str], RunRecord] = {}
+        self._runs: dict[tuple[str, str], RunRecord] = {}
         self._names: set[str] = set()
 
     def runs(self, formula: str) -> dict[str, RunRecord]:
-        """The latest run of each solver's current version."""
-        keys = ((formula, solver.name, solver.version) for solver in self.solvers.values())
-        return {key[1]: self._runs[key] for key in keys if key in self._runs}
+        """The latest run of each member as it is now defined."""
+        keys = {name: (formula, solver.fingerprint) for name, solver in self.solvers.items()}
+        return {name: self._runs[key] for name, key in keys.items() if key in self._runs}
 
     def about(self, formula: str) -> "Records":
         part = Records()
-        records: list[Record] = [*self.solvers.values(), *self.runs(formula).values(), *self.features[formula].values()]
-        for record in records:
-            part.remember(record)
+        for kind in (self.solvers, self.runs(formula), self.transforms[formula], self.features[formula]):
+            for record in kind.values():
+                part.remember(record)
         return part
 
-    def is_news(self, record: RunRecord | FeatureRecord) -> bool:
+    def is_news(self, record: Measurement) -> bool:
         """A cluster may deliver a record twice, or repeat a lost worker's runs."""
-        earlier = (
-            self._runs.get((record.formula, record.solver, record.version))
-            if isinstance(record, RunRecord)
-            else self.features[record.formula].get(record.group)
-        )
+        earlier: Measurement | None
+        if isinstance(record, RunRecord):
+            earlier = self._runs.get((record.formula, record.member))
+        elif isinstance(record, FeatureRecord):
+            earlier = self.features[record.formula].get(record.group)
+        elif (earlier := self.transforms[record.formula].get(record.form)) and (
+            earlier.version != record.version or (earlier.end == FINISHED and record.end not in (FINISHED, TIME_UP))
+        ):
+            return True
         return earlier is None or (earlier.end == TIME_UP and (record.end != TIME_UP or record.cap > earlier.cap))
 
     def machine_warnings(self) -> list[str]:
@@ -121,15 +162,20 @@ class Records:
     def remember(self, record: Record) -> None:
         match record:
             case FormulaRecord():
-                self.formulas[record.digest] = record.name
-                self._names.add(record.name)
+                self.words[record.digest] = record.words
+                if record.digest not in self.formulas:
+                    name = f"{record.name}#{record.digest[:8]}" if record.name in self._names else record.name
+                    self.formulas[record.digest] = name
+                    self._names.add(name)
             case SolverRecord():
                 self.solvers[record.name] = record
             case GroupRecord():
                 self.groups[record.name] = record
             case RunRecord():
-                self._runs[record.formula, record.solver, record.version] = record
+                self._runs[record.formula, record.member] = record
                 self.processors.add(record.processor)
+            case TransformRecord():
+                self.transforms[record.formula][record.form] = record
             case FeatureRecord():
                 self.features[record.formula][record.group] = record
             case CutoffRecord():

@@ -11,8 +11,9 @@ from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.capacity import fit_to_machine
 from satfolio_server.errors import SettingsError
 from satfolio_server.runtime.runtime import Runtime
-from satfolio_server.training.collection.measuring import Finding, Measurer
+from satfolio_server.training.collection.measuring import measure_formula
 from satfolio_server.training.collection.pending import PendingRuns
+from satfolio_server.training.collection.records import Finding
 
 Keep = Callable[[Finding], None]
 Warn = Callable[[str], None]
@@ -23,7 +24,7 @@ class Site(Protocol):
     """As of now."""
 
     async def room(self) -> int:
-        """How many visits should be under way."""
+        """How many formulas should be under way."""
 
     async def measure(self, pending: PendingRuns, file: BinaryIO) -> None: ...
 
@@ -39,7 +40,7 @@ class ThisMachine:
         return self.cores
 
     async def measure(self, pending: PendingRuns, file: BinaryIO) -> None:
-        await Measurer(self.runtime, self.settings, pending, self.keep).complete(file.fileno())
+        await measure_formula(self.runtime, self.settings, pending, file.fileno(), self.keep)
 
 
 def open_site(

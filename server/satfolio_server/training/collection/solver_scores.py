@@ -6,7 +6,7 @@ import numpy as np
 
 from satfolio_models.basics import Array
 from satfolio_models.portfolio import Portfolio
-from satfolio_server.solvers.catalog import Solver
+from satfolio_server.catalog.members import Member
 from satfolio_server.training.collection.caps import best_run, is_futile
 from satfolio_server.training.collection.records import SOLVED, TIME_UP, Records
 
@@ -26,7 +26,7 @@ class SolverScores:
     solver that was slowed down once could never recover.
     """
 
-    def __init__(self, records: Records, solvers: list[Solver], cutoff: float, adviser: Portfolio) -> None:
+    def __init__(self, records: Records, solvers: list[Member], cutoff: float, adviser: Portfolio) -> None:
         self._records = records
         self._solvers = solvers
         self._cutoff = cutoff
@@ -47,7 +47,7 @@ class SolverScores:
         prior_weight = _PRIOR_FORMULAS * (weights[0] / len(self._evidence) if self._evidence else 1)
         merits = (speeds + prior_weight * self._prior(digest)) / (trials + prior_weight)
         leader = int(merits.argmax())
-        at_full_pace = [leader, int((merits * [solver.complete for solver in self._solvers]).argmax())]
+        at_full_pace = [leader, int((merits * [solver.always_answers for solver in self._solvers]).argmax())]
         paces = np.square(merits / merits[leader])
         paces[at_full_pace] = 0
         paces = np.maximum(paces / max(1, paces.sum() / _ALL_OTHER_PACES), SLOWEST_PACE)

@@ -1,0 +1,61 @@
+"""Every number that shapes a schedule, beyond what training learns.
+
+A bundle stores them all, so it keeps the plans that it was scored with when a later release prefers other values.
+"""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from satfolio_models.errors import DataError
+
+
+def _constant(default: float, lowest: float, highest: float) -> Any:
+    return field(default=default, metadata={"range": (lowest, highest)})
+
+
+@dataclass(frozen=True)
+class Constants:
+    # The policy.
+    presolver_share: float = _constant(0.1, 0, 1)
+    """The most of a request's timeout that one presolver gets."""
+    feature_share: float = _constant(0.25, 0, 1)
+    """The most of the timeout that all features get."""
+    rival_share: float = _constant(1 / 16, 0, 1)
+    """Past the cutoff, a second complete member gets this much of the backup's time."""
+    clear_lead: float = _constant(4, 1, 1e6)
+    """It gets as much time as the backup if its chance within the cutoff was this many times the backup's."""
+
+    # Weighing the training formulas.
+    nearest: int = _constant(8, 1, 1000)
+    """So many nearest neighbours share the weight that the forest leaves."""
+    forest_share: float = _constant(0.6, 0, 1)
+    uniform_share: float = _constant(0.1, 0, 1)
+    """This much of the weight is spread evenly over all training formulas."""
+    half_novelty: float = _constant(3, 1e-3, 1e3)
+    """A formula is half novel when its nearest neighbour is 1 plus this many times as far as is usual in training."""
+
+    # Scheduling.
+    sharpness: float = _constant(2.5, 0.5, 5)
+    """The shape of the log-logistic distribution around a neighbour's runtimes. Higher trusts them more."""
+    incomplete_share: float = _constant(0.8, 0, 1)
+    """The most of the time that incomplete solvers get together."""
+    shortest_plan: float = _constant(0.005, 1e-4, 1)
+    """With less than this share of the time left, the selector leaves it to the backup."""
+    most_candidates: int = _constant(8, 1, 64)
+    most_neighbours: int = _constant(200, 1, 10_000)
+    most_moves: int = _constant(5, 0, 100)
+    smallest_gain: float = _constant(0.015, 0, 1)
+    """Moving time to another member must cut the chance of no answer by this share. Less is mostly noise."""
+    trial_share: float = _constant(0.02, 0, 1)
+    """Any candidate may get this much of the time for the sake of a quick answer, even without an allotment."""
+    switch_share: float = _constant(3e-4, 1e-9, 1)
+    """What starting a slice costs, as a share of the cutoff."""
+    slice_ratio: float = _constant(3, 1.1, 10)
+    """The lengths that are tried for a slice fall by this factor."""
+    slice_lengths: int = _constant(9, 1, 64)
+
+    def check(self) -> None:
+        for constant in fields(self):
+            value, (lowest, highest) = getattr(self, constant.name), constant.metadata["range"]
+            if not lowest <= value <= highest or (constant.type is int and type(value) is not int):
+                raise DataError(f"its constant {constant.name} is out of range")
