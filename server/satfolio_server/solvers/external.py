@@ -44,7 +44,12 @@ def _run(command: list[str], complete: bool, variables: int, context: TaskContex
     linux.adopt_orphans()
     pipe = subprocess.PIPE
     process = subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, preexec_fn=confinement(memory_limit)
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=pipe,
+        stderr=pipe,
+        env=os.environ,
+        preexec_fn=confinement(memory_limit),
     )
     output, last_words = CompetitionOutput(variables), b""
     for is_error, data in _watch(process, context, memory_limit):

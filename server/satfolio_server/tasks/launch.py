@@ -81,6 +81,10 @@ def _new_file(context: TaskContext) -> int:
 
 
 def _start() -> None:
+    # The embedded solvers would take options from these, and CaDiCaL the name of a file to copy its input to.
+    # They stay in `os.environ`, for external programs.
+    for name in filter(lambda name: name.startswith(("CADICAL", "KISSAT")), os.environ):
+        os.unsetenv(name)
     try:
         from satfolio_server.jit.kernels import on_first_compilation
 
