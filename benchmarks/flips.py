@@ -10,6 +10,8 @@ import time
 
 import numpy as np
 
+from satfolio_server.catalog.components import Options
+from satfolio_server.catalog.solvers import SOLVERS
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.dimacs import read_dimacs
 from satfolio_server.formula.shape import Limits
@@ -31,9 +33,10 @@ def main() -> None:
     for length, variables, clauses in SHAPES:
         formula, context = uniform_formula(length, variables, clauses), TaskContext([], GIB)
         rates = []
-        for load in SEARCHES.values():
-            load(formula, {"flips": 1}, context)()  # Loads the kernels.
-            rates.append(STEPS / seconds_to_give_up(load(formula, {"flips": STEPS}, context)) / 1e6)
+        for name, load in SEARCHES.items():
+            load(formula, Options(SOLVERS[name], {"flips": 1}), context)()  # Loads the kernels.
+            search = load(formula, Options(SOLVERS[name], {"flips": STEPS}), context)
+            rates.append(STEPS / seconds_to_give_up(search) / 1e6)
         print(f"{length}-SAT   ", *(f"{rate:8.2f}" for rate in rates))
 
 
@@ -53,7 +56,8 @@ def uniform_formula(length: int, variables: int, clauses: int) -> Formula:
     text = b"".join(bytes(block) for block in dimacs_blocks(table.ravel(), variables))
     file = memory_file.create()
     try:
-        return map_formula(file, read_dimacs(io.BufferedReader(io.BytesIO(text)), file, Limits(GIB, GIB, GIB), False))
+        read_dimacs(io.BufferedReader(io.BytesIO(text)), file, Limits(GIB, GIB, GIB), False)
+        return map_formula(file)
     finally:
         os.close(file)
 

@@ -15,8 +15,8 @@ from benchmarks.daemon import SATFOLIO
 from satfolio_models.hardness.classifier import fit_classifier
 from satfolio_models.hardness.fitting import LogRuntimes, fit_hardness
 from satfolio_models.hardness.model import Scaler
-from satfolio_models.tables.aslib_reader import read_aslib
 from satfolio_models.tables.scenario import Scenario, StepStatus
+from satfolio_server.training.collection.tabulation import load_scenarios
 from satfolio_server.training.generators import FAMILIES
 
 MODELS = ("Oracular", "Unconditional", "Hierarchical", "Wrong class")
@@ -58,7 +58,7 @@ def main() -> None:
     for family in FAMILIES:
         if arguments.collect:
             collect(family, arguments.collect, arguments.scenarios / family)
-        scenario = read_aslib(arguments.scenarios / family)
+        scenario, _ = load_scenarios([arguments.scenarios / family], None)
         scenario = scenario.rows(scenario.answers != "")
         correct, predictions = cross_validate(scenario)
         probed, is_sat = (scenario.step_status == StepStatus.PRESOLVED).any(1), scenario.answers == "SAT"

@@ -7,13 +7,13 @@ import numpy as np
 
 from satfolio_models.evaluation.replay import Replay
 from satfolio_models.methods import DEFAULT_METHOD, METHODS
-from satfolio_models.tables.aslib_reader import read_aslib
+from satfolio_server.training.collection.tabulation import load_scenarios
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenario", type=Path)
-    scenario = read_aslib(parser.parse_args().scenario)
+    scenario, _ = load_scenarios([parser.parse_args().scenario], None)
     train, folds = METHODS[DEFAULT_METHOD].load_trainer(), scenario.folds % 5
     portfolios = {fold: train(scenario.rows(folds != fold)) for fold in np.unique(folds)}
     print("| Without | Solved | PAR-2 |\n|---|---|---|")

@@ -44,8 +44,8 @@ def time_method(method: str, rows: int = 1000, solvers: int = 30, features: int 
     print(f"Fitting {rows} formulas by {solvers} solvers: {time.process_time() - started:.2f} s of CPU time")
     times = []
     for values in scenario.values[rows:]:
-        state = SearchState(dict.fromkeys(scenario.solver_names, True), 100.0, measured={"all": values})
-        state.reached.update({run.solver: run.until for run in portfolio.presolvers})
+        state = SearchState({solver.name: solver for solver in facts}, 100.0, measured={"all": values})
+        state.reached.update({presolver.name: presolver.seconds for presolver in portfolio.presolvers})
         started = time.process_time()
         next_action(portfolio, state)
         times.append(1000 * (time.process_time() - started))

@@ -3,15 +3,31 @@
 from pathlib import Path
 
 import pytest
-from satfolio_server.solvers.catalog import EMBEDDED
 
 from satfolio_server.catalog.features import GROUPS
+from satfolio_server.catalog.members import built_in_members
+from satfolio_server.catalog.solvers import SOLVERS
+from satfolio_server.catalog.transforms import TRANSFORMS
 from satfolio_server.configuration.settings import DECLARATIONS
 
 ROOT = Path(__file__).parents[1]
+
+
+def parameter_rows(declarations):
+    """A parameter's owner, name, default and range."""
+    return [
+        (declared.name, f"`{name}`", str(parameter.default), f"{parameter.lowest} to {parameter.highest}")
+        for declared in declarations.values()
+        for name, parameter in declared.parameters.items()
+    ]
+
+
 TABLES = {
     "settings": ("operating", [(n.replace("_", "-"), d.default.strip("()"), d.help) for n, d in DECLARATIONS.items()]),
-    "solvers": ("method", [(solver.name, solver.summary) for solver in EMBEDDED]),
+    "members": ("method", [(name, f"`{m.definition}`", m.summary) for name, m in built_in_members().items()]),
+    "transforms": ("method", [(transform.name, transform.summary) for transform in TRANSFORMS.values()]),
+    "solvers' parameters": ("method", parameter_rows(SOLVERS)),
+    "transforms' parameters": ("method", parameter_rows(TRANSFORMS)),
     "groups": ("method", [(group.name, str(len(group.features)), group.summary) for group in GROUPS.values()]),
 }
 

@@ -18,7 +18,7 @@ DIGESTS = {
     "neighbours": "0ca500e685f132f14dd81d10c8af1db92ef82acf480ce27f904117dd6e5502cd",
     "satzilla": "27d7b851af8de099b5b198239500f9c5f97d6a23c3ddecc841faa423bd0c2526",
 }
-SOLVERS = (
+MEMBERS = (
     "kissat,kissat-sat,kissat-unsat,kissat-light,cadical,cadical-factor,glucose,cryptominisat,lookahead,counting,"
     "symmetry,probsat,descent,ddfw,paws,planted"
 )
@@ -56,7 +56,7 @@ def test_a_bundle_opens_whole_and_solves(method):
     bundle = RELEASE / f"{method}.bundle"
     facts = shown(bundle)
     assert (facts["digest"], facts["method"], facts["cutoff"]) == (DIGESTS[method], method, 0.25)
-    assert solver_names(facts) == set(SOLVERS.split(","))
+    assert solver_names(facts) == set(MEMBERS.split(","))
     assert len(facts["trained_on"]["formulas"]) == FORMULAS_IN_JOURNAL
     with running_daemon("--bundle", bundle, "--workers", 1) as daemon, Client(daemon.address) as client:
         assert not client.list_bundles().warnings
@@ -68,7 +68,7 @@ def test_a_bundle_opens_whole_and_solves(method):
 
 def test_a_journal_keeps_its_runs_takes_more_and_trains(tmp_path):
     runs = shutil.copytree(RELEASE / "runs", tmp_path / "runs")
-    options = "--out", runs, "--solvers", SOLVERS, "--adaptive", "--workers", 1
+    options = "--out", runs, "--solvers", MEMBERS, "--adaptive", "--workers", 1
     assert "2 files, 0 new runs" in output_of("collect", RELEASE / "formulas", *options)
 
     output_of("generate", "rand3sat-fix", "--size", 50, "--count", 1, "--out", tmp_path / "more")
@@ -76,7 +76,7 @@ def test_a_journal_keeps_its_runs_takes_more_and_trains(tmp_path):
     output_of("train", runs, "--out", tmp_path / "new.bundle")
     facts = shown(tmp_path / "new.bundle")
     assert (len(facts["trained_on"]["formulas"]), facts["cutoff"]) == (FORMULAS_IN_JOURNAL + 1, 0.25)
-    assert solver_names(facts) == set(SOLVERS.split(","))
+    assert solver_names(facts) == set(MEMBERS.split(","))
 
 
 def test_jobs_are_fetched_and_finished(tmp_path):

@@ -9,11 +9,12 @@ from random import Random
 
 import pytest
 from dratify import check_proof, parse_dimacs
-from satfolio_server.solvers.catalog import EMBEDDED
 
 from benchmarks.daemon import SATFOLIO
+from satfolio_models.bundle import read_bundle
 from satfolio_server.catalog.features import GROUPS
 from satfolio_server.cli.arguments import build_parser
+from satfolio_server.engine.bundles import SHIPPED_BUNDLE
 from tests.support.formulas import dimacs, hard_formula, uniform_formula
 from tests.support.processes import satfolio
 
@@ -55,7 +56,9 @@ def test_explain_plans_the_whole_timeout(where):
     text = dimacs(hard_formula()).decode()
     explanation = json.loads(satfolio("explain", "-", "--json", "--timeout", 30, *where, text=text).stdout)
     assert explanation["features"]["variables"] == 900
-    assert {prediction["solver"] for prediction in explanation["predictions"]} <= {s.name for s in EMBEDDED}
+    assert {prediction["solver"] for prediction in explanation["predictions"]} <= set(
+        read_bundle(SHIPPED_BUNDLE).portfolio.solver_names
+    )
     assert sum(step["seconds"] for step in explanation["plan"]) == pytest.approx(30)
     assert "Plan" in satfolio("explain", "-", *where, text=text).stdout
 

@@ -6,13 +6,13 @@ from random import Random
 import grpc
 import pytest
 from dratify import check_proof, parse_dimacs
-from satfolio_server.solvers.catalog import EMBEDDED
 
 from satfolio_client import InvalidInput, Stage, Status
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_client.v1.satfolio_pb2_grpc import SolverStub
 from tests.support.formulas import brute_force, dimacs, messy_formula, satisfies, uniform_formula
 from tests.support.processes import satfolio
+from tests.support.solving import MEMBERS
 
 REFUTABLE = [[7 * literal for literal in clause] for clause in uniform_formula(Random(1), 60, 330)]
 
@@ -43,7 +43,9 @@ def test_assumptions_cores_and_proofs_on_random_formulas(client):
     assert answers == {(status, wanted) for status in (Status.SAT, Status.UNSAT) for wanted in (False, True)}
 
 
-@pytest.mark.parametrize("solver", [solver.name for solver in EMBEDDED if solver.complete] + ["honest", "probsat"])
+@pytest.mark.parametrize(
+    "solver", [name for name, member in MEMBERS.items() if member.always_answers] + ["honest", "probsat"]
+)
 def test_every_member_honours_assumptions(client, solver):
     assert client.solve([[1, 2, 3]], 20, assumptions=[-1, -3], solver=solver).assignment == [-1, 2, -3]
 
@@ -51,7 +53,8 @@ def test_every_member_honours_assumptions(client, solver):
 def test_only_members_that_can_prove_run_for_a_proof(client):
     result = client.solve(REFUTABLE, proof=(proof := io.BytesIO()))
     ran = {step.name for step in result.trace if step.name and step.stage is not Stage.FEATURES}
-    assert ran <= {solver.name for solver in EMBEDDED if solver.proves} and proves(REFUTABLE, proof.getvalue())
+    provers = {name for name, member in MEMBERS.items() if member.declared.proves and not member.transforms}
+    assert ran <= provers and proves(REFUTABLE, proof.getvalue())
     lines = proof.getvalue().splitlines(keepends=True)
     assert not proves(REFUTABLE, b"".join(lines[len(lines) // 2 :]))
     with pytest.raises(InvalidInput, match=r"cryptominisat cannot give a proof; these can: .*cadical"):

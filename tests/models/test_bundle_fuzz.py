@@ -23,11 +23,13 @@ import pytest
 
 from satfolio_models import bundle
 from satfolio_models.bundle import decode_bundle, encode_bundle
+from satfolio_models.constants import Constants
 from satfolio_models.errors import DataError
 from satfolio_models.evaluation.comparison import seen_in_training
 from satfolio_models.methods import METHODS
-from satfolio_models.plans import unfold
-from satfolio_models.state import Role, Run, SearchState
+from satfolio_models.plans import Outcomes, unfold
+from satfolio_models.portfolio import Presolver
+from satfolio_models.state import SearchState
 from tests.support.scenarios import synthetic
 
 TRIALS = int(os.environ.get("FUZZ_TRIALS", 120))
@@ -40,7 +42,7 @@ LONGEST_PLAN = 500
 @pytest.fixture(scope="module", params=METHODS)
 def original(request):
     portfolio = METHODS[request.param].load_trainer()(SCENARIO)
-    portfolio = replace(portfolio, presolvers=(Run("s01", 0.1, Role.PRESOLVE),))
+    portfolio = replace(portfolio, presolvers=(Presolver("s01", 0.1),))
     probes = SCENARIO.values[:2, SCENARIO.columns_of(portfolio.steps)]
     return encode_bundle(portfolio, probes, {"formulas": SCENARIO.instances.tolist(), "digests": []})
 
@@ -73,9 +75,10 @@ def sealed(manifest, arrays, edit=lambda manifest: None):
     """With the right digest, and the right answers to the probes if the selector gives any."""
     with contextlib.suppress(Exception), np.errstate(all="ignore"):
         own = {name.removeprefix("selector/"): array for name, array in arrays.items()}
-        selector = METHODS[manifest["method"]].load_selector().from_arrays(own)
+        selector = METHODS[manifest["method"]].load_selector().from_arrays(own, Constants(**manifest["constants"]))
         answers = [selector.forecast(values, manifest["cutoff"]).seconds for values in arrays["probes/values"]]
         arrays = arrays | {"probes/answers": np.array(answers, float)}
+    manifest = manifest | {"plans": []}  # Or few mutants that change a plan would get past the probes.
     layouts = {name: {"type": array.dtype.str, "shape": list(array.shape)} for name, array in arrays.items()}
     edit(manifest := copy.deepcopy(manifest) | {"arrays": layouts})
     contents = {name: array.tobytes() for name, array in arrays.items()}
@@ -132,8 +135,10 @@ def follow(loaded, probe):
     for values in (probe, probe * np.nan, -1e300 * probe, None):
         parts = np.split(probe if values is None else values, np.cumsum([len(s.features) for s in portfolio.steps]))
         found = {s.name: (0.01, None if values is None else p) for s, p in zip(portfolio.steps, parts, strict=False)}
-        state = SearchState({name: name != "s01" for name in portfolio.solver_names}, 4 * portfolio.cutoff)
-        plan = list(itertools.islice(unfold(portfolio, state, found.__getitem__), LONGEST_PLAN))
+        state = SearchState(
+            {s.name: replace(s, complete=s.name != "s01") for s in portfolio.solvers}, 4 * portfolio.cutoff
+        )
+        plan = list(itertools.islice(unfold(portfolio, state, Outcomes(found.__getitem__)), LONGEST_PLAN))
         assert len(plan) < LONGEST_PLAN and all(step.seconds >= 0 for step in plan)
         assert state.elapsed == pytest.approx(state.timeout, rel=1e-3)
         if values is not None:

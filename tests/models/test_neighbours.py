@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from satfolio_models.bundle import read_bundle
-from satfolio_models.plans import unfold
+from satfolio_models.plans import Outcomes, unfold
 from satfolio_models.selectors.similarity import to_ranks
 from satfolio_models.state import Role, Run, SearchState
 from satfolio_models.tables.scenario import RunStatus
@@ -17,15 +17,17 @@ from tests.support.scenarios import STEPS, synthetic
 
 
 def runs_planned(portfolio, values, timeout=100.0, **known):
-    state = SearchState({solver.name: solver.complete for solver in portfolio.solvers}, timeout, **known)
+    state = SearchState({solver.name: solver for solver in portfolio.solvers}, timeout, **known)
     by_step = {"cheap": values[:3], "dear": values[3:]}
-    return [p for p in unfold(portfolio, state, lambda step: (0.0, by_step[step])) if isinstance(p.action, Run)]
+    return [
+        p for p in unfold(portfolio, state, Outcomes(lambda step: (0.0, by_step[step]))) if isinstance(p.action, Run)
+    ]
 
 
 def seconds_by_solver(*arguments, **options):
     seconds = Counter()
     for planned in runs_planned(*arguments, **options):
-        seconds[planned.action.solver] += planned.seconds
+        seconds[planned.action.name] += planned.seconds
     return seconds
 
 
@@ -72,7 +74,7 @@ def test_the_plan_fits_the_requests_own_deadline():
 
 def test_a_quick_chance_comes_before_a_slow_certainty():
     first = runs_planned(train(with_times([30], [0.1, math.inf])), np.zeros(4))[0]
-    assert first.action.solver == "s01" and first.seconds < 1
+    assert first.action.name == "s01" and first.seconds < 1
 
 
 def test_a_failure_says_which_neighbours_the_formula_is_like():
@@ -112,7 +114,7 @@ def test_a_step_that_costs_more_than_it_tells_is_dropped():
 def test_past_the_cutoff_a_clear_favourite_keeps_half_the_time():
     portfolio = replace(train(with_times([math.inf], [60])), backups=("s00", "s01"))
     late = [p for p in runs_planned(portfolio, np.zeros(4), timeout=6400) if p.action.role is Role.BACKUP]
-    assert sum(p.seconds for p in late if p.action.solver == "s01") == pytest.approx(3200, rel=0.1)
+    assert sum(p.seconds for p in late if p.action.name == "s01") == pytest.approx(3200, rel=0.1)
 
 
 def test_features_that_always_fail_leave_a_fixed_schedule():

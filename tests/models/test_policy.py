@@ -1,21 +1,23 @@
 import itertools
 import math
+from dataclasses import replace
 
 import pytest
 
-from satfolio_models.plans import unfold
+from satfolio_models.basics import SolverFacts
+from satfolio_models.plans import Outcomes, unfold
 from satfolio_models.policy import next_action
-from satfolio_models.state import Compute, Role, Run, SearchState
+from satfolio_models.state import Compute, SearchState
 from tests.support.portfolios import ranked_portfolio
 
-ELIGIBLE = {"walk": False, "a": True, "b": True, "stranger": True}
+ELIGIBLE = {name: SolverFacts(name, complete=name != "walk") for name in ("walk", "a", "b", "stranger")}
 SIZE = [1.0] * 5
 
 
 def plan(portfolio, timeout, cost=0.1, values=SIZE, **known):
-    steps = unfold(portfolio, SearchState(ELIGIBLE, timeout, **known), lambda _: (cost, values))
+    steps = unfold(portfolio, SearchState(ELIGIBLE, timeout, **known), Outcomes(lambda _: (cost, values)))
     return [
-        (p.action.step if isinstance(p.action, Compute) else p.action.solver, round(p.seconds, 6))
+        (p.action.step if isinstance(p.action, Compute) else p.action.name, round(p.seconds, 6))
         for p in itertools.islice(steps, 50)
     ]
 
@@ -61,16 +63,13 @@ def test_a_named_solver_runs_alone():
     assert next_action(portfolio, SearchState(ELIGIBLE, 7, only="walk", failed={"walk"})) is None
 
 
-def test_a_large_formula_opens_with_slices_that_fit_its_size():
-    portfolio = ranked_portfolio(["a", "b"], presolvers=[("b", 0.05)], backups=["b", "a"])
-    eligible = {"a": True, "b": True, "opener": False}
-    small, large = (SearchState(eligible, 100, load_seconds=seconds, opener="opener") for seconds in (0.01, 1))
-    assert next_action(portfolio, small) == Run("b", 0.05, Role.PRESOLVE)
-    assert next_action(portfolio, large) == Run("opener", 15, Role.PRESOLVE)
-    large.failed.add("opener")
-    assert next_action(portfolio, large) == Run("b", 15, Role.PRESOLVE)
+def test_a_presolvers_slice_grows_with_its_measured_load_time():
+    portfolio = replace(ranked_portfolio(["a", "b"], presolvers=[("b", 0.05, 3)]), load_rates=(0.0, 1e-6))
+    assert plan(portfolio, 100, words=10_000)[0] == ("b", 0.08)
+    assert plan(portfolio, 100, words=1_000_000)[0] == ("b", 3.05)
+    assert plan(portfolio, 5, words=1_000_000)[0][0] == "size", "its slice would end while it was loading"
 
 
 def test_another_core_gets_the_next_best_solver():
-    state = SearchState({"a": True, "b": True}, 100, running={"a"})
-    assert next_action(ranked_portfolio(["a", "b"], groups=()), state).solver == "b"
+    state = SearchState({name: ELIGIBLE[name] for name in "ab"}, 100, running={"a"})
+    assert next_action(ranked_portfolio(["a", "b"], groups=()), state).name == "b"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from satfolio_models.evaluation.replay import Replay
-from satfolio_models.state import Role, Run
+from satfolio_models.portfolio import Presolver
 from satfolio_models.tables.scenario import RunStatus
 from satfolio_models.training import choices
 from satfolio_models.training.backups import rank_backups
@@ -34,7 +34,7 @@ def test_the_vectorised_score_equals_replaying_the_policy(resumes):
         subset = random.permutation(5) <= random.integers(5)
         portfolio = replace(
             trained,
-            presolvers=tuple(Run(names[solver], until, Role.PRESOLVE) for solver, until in presolvers),
+            presolvers=tuple(Presolver(names[solver], until) for solver, until in presolvers),
             selector=replace(trained.selector, subset=subset),
         )
         replay = Replay(portfolio, scenario)

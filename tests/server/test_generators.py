@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from satfolio_server.tasks.definitions import Verdict
+from satfolio_server.tasks.results import Verdict
 from satfolio_server.training.generators import FAMILIES
 from tests.support.formulas import clauses_as_sent, parse
 from tests.support.processes import satfolio

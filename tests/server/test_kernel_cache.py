@@ -67,7 +67,36 @@ def test_one_missing_extension_rules_a_target_out(monkeypatch):
     assert kernel_cache.portable_targets.__wrapped__() == ("generic",)
 
 
-def test_the_digest_covers_every_helper():
-    root, shared = Path(kernels.__file__).parent, re.compile(r"[@(](helper|view|intrinsic)\b")
-    places = {path.relative_to(root).parts[0] for path in root.rglob("*.py") if shared.search(path.read_text())}
-    assert places <= {"kernels.py", *kernels.PACKAGES_WITH_HELPERS}
+@pytest.mark.parametrize("statement", ["from satfolio_server.part.middle import f", "from satfolio_server.part import a, middle"])
+def test_the_digest_follows_imports_of_compiled_code(tmp_path, monkeypatch, statement):
+    (package := tmp_path / "satfolio_server/part").mkdir(parents=True)
+    monkeypatch.setattr(kernels, "_SERVER", tmp_path)
+    texts = {
+        "top": f"{statement}
+@kernel",
+        "middle": "from satfolio_server.part.bottom import (
+    g,
+)
+@helper",
+        "bottom": "@view",
+        "unrelated": "@helper",
+    }
+
+    def digest_after_editing(edited):
+        for name, text in texts.items():
+            (package / f"{name}.py").write_text(text + "
+" * (name == edited))
+        kernels._digest_with_imports.cache_clear()
+        return kernels._digest_with_imports(package / "top.py")
+
+    digests = [digest_after_editing(name) for name in (None, *texts)]
+    assert len(set(digests)) == 4 and digests[-1] == digests[0]
+
+
+def test_files_of_compiled_code_import_each_other_as_the_digest_expects():
+    """It follows `from satfolio_server... import` at the top level, and not into a package's `__init__.py`."""
+    sources = [path for path in (kernels._SERVER / "satfolio_server").rglob("*.py") if kernels._is_compiled(path)]
+    assert len(sources) > 30
+    for path in sources:
+        assert not re.search(r"^(from \.|import satfolio_server)", text := path.read_text(), re.MULTILINE), path
+        assert path.name != "__init__.py" or not re.search("@helper|@view", text), path

@@ -5,14 +5,15 @@ import statistics
 from collections import Counter
 
 from satfolio_server.catalog.features import GROUPS
-from satfolio_server.runtime.task import TaskContext
 from satfolio_server.tasks.definitions import Measure
-from tests.support.formulas import dimacs, stored
+from satfolio_server.tasks.evidence import Evidence
+from tests.support.solving import prepared
 
 
-def measured(group, clauses):
-    with stored(dimacs(clauses)) as (file, shape), (context := TaskContext([file], 2**30)).cleanup:
-        return Measure(group, shape).run(context)
+def measured(group, clauses, assumptions=(), **evidence):
+    """None if the group's form was not made."""
+    with prepared(GROUPS[group].form, clauses, wanted := Evidence(**evidence), assumptions) as (context, early):
+        return None if early else Measure(group, wanted).run(context)
 
 
 def measure(group, clauses):

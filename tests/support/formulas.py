@@ -53,8 +53,8 @@ def stored(text, relaxed=False, limits=LIMITS, assumptions=()):
 
 
 def parse(text, **options):
-    with stored(text, **options) as (file, shape):
-        return map_formula(file, shape)
+    with stored(text, **options) as (file, _):
+        return map_formula(file)
 
 
 def clauses_as_sent(formula):

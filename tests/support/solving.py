@@ -1,13 +1,19 @@
-"""Runs a solver in the test's own process, which is quick enough for thousands of formulas."""
+"""Runs a member in the test's own process, which is quick enough for thousands of formulas."""
+
+import contextlib
 
 from pysat.solvers import Cadical195
-from satfolio_server.solvers.catalog import EMBEDDED
 
+from satfolio_models.definitions import forms_in
+from satfolio_server.catalog.members import built_in_members, installed, parse_form, parse_member
+from satfolio_server.formula.shape import Shape
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.tasks.definitions import Solve, Verdict
-from tests.support.formulas import dimacs, satisfies, stored, units
+from satfolio_server.tasks.definitions import Solve, Transform
+from satfolio_server.tasks.evidence import Evidence
+from satfolio_server.tasks.results import Verdict
+from tests.support.formulas import dimacs, holding, satisfies, stored, units
 
-SOLVERS = {solver.name: solver for solver in EMBEDDED}
+MEMBERS = installed(built_in_members())
 
 
 def assignment_in(bitmap, variables):
@@ -32,21 +38,38 @@ def assert_is_core(clauses, assumptions, core):
     assert not is_satisfiable(clauses + units(core))
 
 
-def answer_of(solver, clauses, assumptions=(), core=False):
-    """An assignment is checked here once more, by the plain reference."""
+def defined(definition):
+    return parse_member(definition, definition)
+
+
+@contextlib.contextmanager
+def prepared(definition, clauses, wanted, assumptions=()):
+    """A context with the formula and the definition's forms, and the outcome of a transform that made no form."""
     with (
-        stored(dimacs(clauses), assumptions=assumptions) as (file, shape),
-        (context := TaskContext([file], 2**30)).cleanup,
+        stored(dimacs(clauses), assumptions=assumptions) as (file, _),
+        (context := TaskContext([file], 2**30)).cleanup as cleanup,
     ):
-        answer = Solve(solver, shape, core).run(context)
+        for form in forms_in(definition):
+            context.files = [*context.files, cleanup.enter_context(holding())]
+            if not isinstance(outcome := Transform(parse_form(form), wanted, 2**30).run(context), Shape):
+                break
+        else:
+            outcome = None
+        yield context, outcome
+
+
+def answer_of(member, clauses, assumptions=(), core=False):
+    """An assignment is checked here once more, by the plain reference."""
+    with prepared(member.definition, clauses, wanted := Evidence(core), assumptions) as (context, early):
+        answer = early or Solve(member, wanted).run(context)
     if answer.verdict is Verdict.SAT:
         assert_satisfied([*clauses, *units(assumptions)], answer.bitmap)
     return answer
 
 
-def verdict_of(solver, clauses):
-    return answer_of(solver, clauses).verdict
+def verdict_of(member, clauses):
+    return answer_of(member, clauses).verdict
 
 
 def kissat_says(clauses):
-    return verdict_of(SOLVERS["kissat"], clauses)
+    return verdict_of(MEMBERS["kissat"], clauses)

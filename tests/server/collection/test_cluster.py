@@ -8,12 +8,13 @@ from random import Random
 
 import psutil
 import pytest
-from satfolio_server.solvers.catalog import External
 
 from benchmarks.daemon import SATFOLIO
 from satfolio_models.tables.aslib_reader import read_aslib
 from satfolio_models.tables.scenario import RunStatus
 from satfolio_server.catalog.features import GROUPS
+from satfolio_server.catalog.members import Member
+from satfolio_server.catalog.solvers import External
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import SettingsError
 from satfolio_server.training.collection import sites
@@ -24,6 +25,7 @@ from satfolio_server.training.collection.records import Records, SolverRecord
 from tests.support.formulas import dimacs, uniform_formula
 from tests.support.journals import records
 from tests.support.processes import all_ended, eventually, fakes_below, satfolio
+from tests.support.solving import MEMBERS
 
 DASK = [sys.executable, "-m", "distributed.cli.dask_{}"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -98,14 +100,18 @@ def test_neither_a_lost_worker_nor_a_killed_collector_loses_a_run(cluster, tmp_p
 @pytest.mark.parametrize(
     ("solver", "groups", "message"),
     [
-        (replace(Settings().solvers["kissat"], release="9"), [], r"has kissat 4\S+, but the collector has kissat 9"),
-        (External("mine", ("/no/such/program",), release="9"), [], "has no mine"),
-        (External("mine", (sys.executable,)), [], r"has mine \w{12}, but"),
-        (External("mine", (sys.executable,), release="9"), [replace(GROUPS["size"], name="new")], "group new"),
+        (MEMBERS["kissat"], [], r"has kissat 4\S+, but the collector has kissat 9"),
+        (Member("mine", External("mine", ("/no/such/program",), release="9")), [], "has no mine"),
+        (Member("mine", External("mine", (sys.executable,))), [], r"has mine \w{12}, but"),
+        (
+            Member("mine", External("mine", (sys.executable,), release="9")),
+            [replace(GROUPS["size"], name="new")],
+            "group new",
+        ),
     ],
 )
 def test_a_worker_with_other_software_is_refused(solver, groups, message):
-    (known := Records()).remember(SolverRecord(solver.name, "9", complete=True))
+    (known := Records()).remember(SolverRecord(solver.name, "9", True, solver.definition))
     with pytest.raises(CollectionError, match=message):
         check_installation(PendingRuns("digest", "name", known, EvenCaps(1), [solver], groups, False), "tcp://worker")
 

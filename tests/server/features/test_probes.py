@@ -12,7 +12,7 @@ from scipy.optimize import linprog
 
 from satfolio_server.catalog.features import GROUPS
 from satfolio_server.features import conflicts, dives, walks
-from satfolio_server.tasks.definitions import Verdict
+from satfolio_server.tasks.results import Verdict
 from tests.support.features import measure, measured, normalised, propagated, spread
 from tests.support.formulas import brute_force, messy_formula, uniform_formula
 

@@ -121,7 +121,7 @@ def outcome(read, data, option, assumptions):
             shape = read(io.BufferedReader(io.BytesIO(data)), file, LIMITS, option, assumptions)
         except (InputError, LimitError):
             return None
-        formula = map_formula(file, shape)
+        formula = map_formula(file)
     clauses = clauses_as_sent(formula)
     assert (shape.clauses, shape.has_empty_clause) == (len(clauses), [] in clauses)
     assert formula.sent_numbers.tolist() == sorted({abs(literal) for clause in clauses for literal in clause})

@@ -3,27 +3,30 @@ import sys
 
 import psutil
 import uvloop
-from satfolio_server.solvers.catalog import EMBEDDED, External
 
+from satfolio_server.catalog.members import Member
+from satfolio_server.catalog.solvers import External
 from satfolio_server.engine.capacity import Capacity
 from satfolio_server.runtime.execution import Paused
-from satfolio_server.tasks.definitions import Solve, Verdict
+from satfolio_server.tasks.definitions import Solve
+from satfolio_server.tasks.results import Verdict
 from satfolio_server.text.sizes import MIB
 from tests.support.formulas import dimacs, hard_formula, stored
 from tests.support.portfolios import FAKE_SOLVER
 from tests.support.processes import all_ended, eventually, fakes_below, settled_fakes, status_of
+from tests.support.solving import MEMBERS
 
 
 def fake(manner):
-    return External(manner, (sys.executable, "-IS", str(FAKE_SOLVER), manner))
+    return Member(manner, External(manner, (sys.executable, "-IS", str(FAKE_SOLVER), manner)))
 
 
 def with_runtime(clauses, scenario, total=1000 * MIB):
     async def main():
         async with Capacity(1, 200 * MIB, total, ()).runtime() as runtime:
             await runtime.ready()
-            with stored(dimacs(clauses)) as (file, shape):
-                await scenario(lambda solver: runtime.execution(Solve(solver, shape), file))
+            with stored(dimacs(clauses)) as (file, _):
+                await scenario(lambda solver: runtime.execution(Solve(solver), file))
 
     before = set(psutil.Process().children())
     uvloop.run(main())
@@ -60,7 +63,7 @@ def test_pausing_stops_even_what_left_the_process_group():
 
 def test_an_evicted_solver_starts_again_without_failing():
     async def scenario(new_execution):
-        with new_execution(EMBEDDED[0]) as first, new_execution(EMBEDDED[1]) as second:
+        with new_execution(MEMBERS["kissat"]) as first, new_execution(MEMBERS["cadical"]) as second:
             await first.run(0.3)
             assert first.usage.seconds >= 0.29 and first.load_seconds is not None
             await second.run(0.05)

@@ -4,18 +4,17 @@ from random import Random
 
 import numpy as np
 import pytest
-from satfolio_server.solvers.catalog import Embedded
 
 from satfolio_server.formula.index import index_formula
 from satfolio_server.formula.propagation import simplify
 from satfolio_server.solvers import counting
 from satfolio_server.solvers.counting.constraints import MOST_WEIGHT, AtLeast, refutes
-from satfolio_server.tasks.definitions import Verdict
+from satfolio_server.tasks.results import Verdict
 from tests.server.solvers import crafted
 from tests.support.formulas import hard_formula, messy_formula, parse
-from tests.support.solving import kissat_says, verdict_of
+from tests.support.solving import MEMBERS, kissat_says, verdict_of
 
-COUNTING = Embedded("counting", "counting", "1", "Refutes by counting", complete=False)
+COUNTING = MEMBERS["counting"]
 
 BEYOND_CDCL = {
     "pigeonhole": lambda random: crafted.pigeonhole(31, 30),

@@ -1,13 +1,13 @@
 from random import Random
 
 import pytest
-from satfolio_server.solvers.catalog import EMBEDDED, OPENER
 
 from satfolio_client import End, Reason, Status
 from tests.support.formulas import brute_force, hard_formula, messy_formula, satisfies
+from tests.support.solving import MEMBERS
 
 FAILURES = (End.CRASHED, End.OUT_OF_MEMORY, End.WRONG_ASSIGNMENT)
-EACH_SOLVER = pytest.mark.parametrize("solver", EMBEDDED, ids=lambda solver: solver.name)
+EACH_SOLVER = pytest.mark.parametrize("solver", MEMBERS.values(), ids=lambda solver: solver.name)
 
 
 @pytest.fixture(scope="module")
@@ -21,11 +21,11 @@ def judged():
 def test_agrees_with_brute_force(client, solver, judged):
     assert 50 < sum(satisfiable for _, satisfiable in judged) < 150
     for number, (clauses, satisfiable) in enumerate(judged):
-        if solver.complete or (satisfiable and solver.finds_only == "sat" and solver.name != OPENER):
+        if solver.always_answers or (satisfiable and solver.declared.finds_only == "sat" and solver.name != "descent"):
             result = client.solve(clauses, timeout=20, solver=solver.name)
             assert result.status is (Status.SAT if satisfiable else Status.UNSAT), clauses
             assert not satisfiable or satisfies(clauses, result.assignment)
-        elif number < 40 or solver.finds_only != "sat":
+        elif number < 40 or solver.declared.finds_only != "sat":
             result = client.solve(clauses, timeout=0.05, solver=solver.name)
             assert result.status is not (Status.UNSAT if satisfiable else Status.SAT), clauses
         else:

@@ -2,21 +2,20 @@ from random import Random
 
 import numpy as np
 import pytest
-from satfolio_server.solvers.catalog import Embedded
 
 from satfolio_server.formula.index import index_formula
 from satfolio_server.solvers import ddfw, paws, probsat
 from satfolio_server.solvers.walk import new_walk, restart
 from satfolio_server.solvers.weighted_walk import new_weighting
-from satfolio_server.tasks.definitions import Verdict
+from satfolio_server.tasks.results import Verdict
 from tests.support.formulas import dimacs, hard_formula, messy_formula, parse, uniform_formula
-from tests.support.solving import SOLVERS, kissat_says, verdict_of
+from tests.support.solving import MEMBERS, defined, kissat_says, verdict_of
 
 EACH_SEARCH = pytest.mark.parametrize("module", ["probsat", "ddfw", "paws", "planted"])
 
 
 def bounded(module, flips):
-    return Embedded(module, module, "1", "Local search", complete=False, options={"flips": flips})
+    return defined(f"{module}(flips={flips})")
 
 
 @pytest.fixture(scope="module")
@@ -122,9 +121,9 @@ def test_probsat_keeps_breaks_equal_to_a_recount():
 
 def test_ddfw_keeps_gains_equal_to_a_recount_and_the_total_weight_fixed():
     for index, walk, false_count in started_walks():
-        weighting = new_weighting(index, walk, ddfw.FIRST_WEIGHT)
+        weighting = new_weighting(index, walk, ddfw.FIRST_WEIGHT, 0.15)
         for steps in (0, 1, 10, 1000):
-            false_count = ddfw.walk_on(index, walk, weighting, false_count, steps)
+            false_count = ddfw.walk_on(index, walk, weighting, ddfw.Transfers(175, 0.075, 0.1), false_count, steps)
             check_weighting(index, walk, weighting, false_count)
             assert weighting.weights.mean() == ddfw.FIRST_WEIGHT
             assert weighting.weights.min() >= 0
@@ -132,7 +131,7 @@ def test_ddfw_keeps_gains_equal_to_a_recount_and_the_total_weight_fixed():
 
 def test_paws_keeps_gains_equal_to_a_recount_and_knows_its_raised_clauses():
     for index, walk, false_count in started_walks():
-        weighting, raised = new_weighting(index, walk, 1), paws.new_raised(walk)
+        weighting, raised = new_weighting(index, walk, 1, 0.15), paws.new_raised(walk)
         for steps in (0, 1, 10, 1000):
             false_count = paws.walk_on(index, walk, weighting, raised, 5, false_count, steps)
             check_weighting(index, walk, weighting, false_count)
@@ -140,7 +139,7 @@ def test_paws_keeps_gains_equal_to_a_recount_and_knows_its_raised_clauses():
 
 
 def test_descent_solves_loose_formulas_and_gives_up_on_others_by_itself(judged):
-    descent, loose = SOLVERS["descent"], uniform_formula(Random(0), 20_000, 50_000)
+    descent, loose = MEMBERS["descent"], uniform_formula(Random(0), 20_000, 50_000)
     assert verdict_of(descent, loose) is Verdict.SAT
     assert verdict_of(descent, hard_formula()) is Verdict.GAVE_UP
     assert verdict_of(descent, loose + [[v, v + 1] for v in range(20_001, 40_000)]) is Verdict.GAVE_UP

@@ -3,17 +3,17 @@ from random import Random
 
 import numpy as np
 import pytest
-from satfolio_server.solvers.catalog import Embedded
 
 from satfolio_server.formula.index import index_formula
+from satfolio_server.jit import blocks
 from satfolio_server.jit.kernels import kernel
 from satfolio_server.solvers import lookahead
-from satfolio_server.solvers.lookahead import blocks, dense, sliced
-from satfolio_server.tasks.definitions import Verdict
+from satfolio_server.solvers.lookahead import dense, sliced
+from satfolio_server.tasks.results import Verdict
 from tests.support.formulas import dimacs, messy_formula, parse, uniform_formula
-from tests.support.solving import kissat_says, verdict_of
+from tests.support.solving import MEMBERS, kissat_says, verdict_of
 
-LOOKAHEAD = Embedded("lookahead", "lookahead", "1", "Look-ahead DPLL")
+LOOKAHEAD = MEMBERS["lookahead"]
 THRESHOLDS = {2: 1.2, 3: 4.3, 4: 10, 5: 21, 6: 43, 7: 88, 8: 176}
 
 

@@ -3,17 +3,16 @@ from random import Random
 
 import numpy as np
 import pytest
-from satfolio_server.solvers.catalog import Embedded
 
 from satfolio_server.formula.index import index_formula
-from satfolio_server.tasks.definitions import Verdict
+from satfolio_server.tasks.results import Verdict
 from satfolio_server.transforms.symmetry.group import find_group
 from satfolio_server.transforms.symmetry.verification import is_symmetry, new_table
 from tests.server.solvers import crafted
 from tests.support.formulas import dimacs, hard_formula, messy_formula, parse
-from tests.support.solving import kissat_says, verdict_of
+from tests.support.solving import MEMBERS, kissat_says, verdict_of
 
-SYMMETRY = Embedded("symmetry", "symmetry", "1", "Kissat after symmetry breaking")
+SYMMETRY = MEMBERS["symmetry"]
 
 BEYOND_CDCL = {
     "pigeonhole": lambda: crafted.pigeonhole(21, 20),

@@ -1,14 +1,18 @@
 from random import Random
 
 import pytest
-from satfolio_server.solvers.catalog import EMBEDDED
 
-from satfolio_server.tasks.definitions import Answer, Verdict
+from satfolio_server.tasks.results import Answer, Verdict
 from tests.server.solvers.crafted import pigeonhole
 from tests.support.formulas import messy_assumptions, messy_formula, uniform_formula, units
-from tests.support.solving import SOLVERS, answer_of, assert_is_core, is_satisfiable
+from tests.support.solving import MEMBERS, answer_of, assert_is_core, defined, is_satisfiable
 
-EACH_SOLVER = pytest.mark.parametrize("solver", [s for s in EMBEDDED if s.gives_cores], ids=lambda solver: solver.name)
+GIVING_CORES = [
+    *(member for member in MEMBERS.values() if member.declared.gives_cores and not member.transforms),
+    defined("minisat(split=1)"),
+    defined("glucose(split=1)"),
+]
+EACH_SOLVER = pytest.mark.parametrize("solver", GIVING_CORES, ids=lambda solver: solver.name)
 
 
 def assert_right(solver, clauses, assumptions):
@@ -24,7 +28,7 @@ def test_messy_formulas(solver):
     random = Random(1)
     formulas = [messy_formula(random) for _ in range(300)]
     answers = [assert_right(solver, clauses, messy_assumptions(random, clauses)) for clauses in formulas]
-    assert {len(answer.core) for answer in answers} >= {0, 1, 2}
+    assert {len(answer.core) for answer in answers if answer.verdict is Verdict.UNSAT} >= {0, 1, 2}
     assert any(answer.verdict is Verdict.SAT for answer in answers)
 
 
@@ -60,8 +64,33 @@ def test_assumed_variables_outlast_simplification(solver):
     assert answer_of(solver, switched, switches[1:], core=True).verdict is Verdict.SAT
 
 
-def test_other_members_take_assumptions_as_units():
-    for name in ("kissat", "lookahead", "symmetry", "probsat"):
-        assert answer_of(SOLVERS[name], [[1, 2]], (-1, -2), core=True) == Answer(Verdict.UNSAT)
-    assert answer_of(SOLVERS["cadical"], [[1, 2]], (-1, -2)) == Answer(Verdict.UNSAT)
-    assert answer_of(SOLVERS["probsat"], [[1, 2]], (-1, 9), core=True).verdict is Verdict.SAT
+@EACH_SOLVER
+def test_an_assumption_may_be_repeated_more_often_than_there_are_variables(solver):
+    clauses = uniform_formula(Random(3), 40, 160)
+    for literal in range(1, 9):
+        assert_right(solver, clauses, (literal, -20, *[literal] * 5000, 30))
+
+
+@pytest.mark.parametrize("name", ["minisat", "glucose"])
+def test_a_case_of_a_split_is_never_part_of_a_core(name):
+    """The last clause's literals may be assumed already, in either sign, or repeat."""
+    random, verdicts = Random(4), set()
+    for _ in range(150):
+        goal = uniform_formula(random, 20, 1, 4)[0]
+        assumptions = tuple(literal * random.choice((1, -1, -1)) for literal in goal[: random.randint(0, 4)])
+        clauses = [*uniform_formula(random, 20, 80), goal + goal[:1]]
+        verdicts.add(verdict := assert_right(defined(f"{name}(split=1)"), clauses, assumptions).verdict)
+        assert answer_of(defined(f"{name}(split=1)"), clauses, assumptions).verdict is verdict
+    assert verdicts == {Verdict.SAT, Verdict.UNSAT}
+
+
+@pytest.mark.parametrize("name", ["kissat", "lookahead", "symmetry", "probsat", "cadical"])
+def test_without_a_core_assumptions_are_units(name):
+    assert answer_of(MEMBERS[name], [[1, 2]], (-1, -2)) == Answer(Verdict.UNSAT, variables=2)
+
+
+@pytest.mark.parametrize("name", ["kissat", "lookahead", "symmetry", "probsat"])
+def test_a_refutation_from_units_is_no_answer_to_a_request_for_a_core(name):
+    assert answer_of(MEMBERS[name], [[1, 2]], (-1, -2), core=True) == Answer(Verdict.GAVE_UP)
+    assert answer_of(MEMBERS[name], [[1, 2], [3, 4]], (-1, 9), core=True).verdict is Verdict.SAT
+    assert answer_of(MEMBERS[name], [[1], [-1]], core=True) == Answer(Verdict.UNSAT, core=(), variables=1)

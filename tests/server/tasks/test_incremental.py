@@ -7,7 +7,8 @@ import pytest
 from satfolio_server.errors import LimitError
 from satfolio_server.formula import memory_file
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.tasks.definitions import Answer, Query, Verdict
+from satfolio_server.tasks.definitions import Query
+from satfolio_server.tasks.results import Answer, Verdict
 from tests.support.formulas import LIMITS, flat, holding, uniform_formula, units
 from tests.support.solving import assert_is_core, assert_satisfied, assignment_in, is_satisfiable
 
@@ -85,9 +86,9 @@ def test_an_empty_formula_and_an_empty_clause(session):
     assert session.ask(2) == Answer(Verdict.SAT, b"\2", variables=2)
     assert set(session.ask(1, -1).core) == {1, -1}
     session.add([])
-    assert session.ask(1) == Answer(Verdict.UNSAT, variables=2)
+    assert session.ask(1) == Answer(Verdict.UNSAT, core=(), variables=2)
     session.add([3])
-    assert session.ask() == Answer(Verdict.UNSAT, variables=3)
+    assert session.ask() == Answer(Verdict.UNSAT, core=(), variables=3)
 
 
 def test_the_highest_variable_never_falls(session):

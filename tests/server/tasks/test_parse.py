@@ -22,7 +22,8 @@ EACH_ENCODING = pytest.mark.parametrize(
 
 def run(task, upload, target, memory_limit=2**30):
     with (context := TaskContext([upload, target], memory_limit)).cleanup:
-        return map_formula(target, task.run(context))
+        task.run(context)
+        return map_formula(target)
 
 
 def parsed(data, source, **options):

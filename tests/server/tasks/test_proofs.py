@@ -4,11 +4,12 @@ from random import Random
 
 import dratify
 import pytest
-from satfolio_server.solvers.catalog import EMBEDDED
 
 from satfolio_server.formula import drat
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.tasks.definitions import Answer, Prove, Verdict
+from satfolio_server.tasks.definitions import Prove
+from satfolio_server.tasks.evidence import Evidence
+from satfolio_server.tasks.results import Answer, Verdict
 from tests.server.solvers.crafted import pigeonhole
 from tests.support.formulas import (
     contents,
@@ -21,22 +22,26 @@ from tests.support.formulas import (
     uniform_formula,
     units,
 )
-from tests.support.solving import SOLVERS, assert_is_core, assert_satisfied, is_satisfiable
+from tests.support.solving import MEMBERS, assert_is_core, assert_satisfied, defined, is_satisfiable
 
-EACH_SOLVER = pytest.mark.parametrize("solver", [s for s in EMBEDDED if s.proves], ids=lambda solver: solver.name)
+PROVERS = [
+    *(member for member in MEMBERS.values() if member.declared.proves and not member.transforms),
+    defined("glucose(split=1)"),
+]
+EACH_SOLVER = pytest.mark.parametrize("solver", PROVERS, ids=lambda solver: solver.name)
 EACH_KIND = pytest.mark.parametrize(
-    "solver", [SOLVERS[name] for name in ("kissat", "cadical", "glucose", "lookahead")], ids=lambda solver: solver.name
+    "solver", [MEMBERS[name] for name in ("kissat", "cadical", "glucose", "lookahead")], ids=lambda solver: solver.name
 )
 
 
 def prove(solver, clauses, assumptions=(), core=False, most_bytes=2**26, report_loaded=lambda: None):
     with (
-        stored(dimacs(clauses), assumptions=assumptions) as (file, shape),
+        stored(dimacs(clauses), assumptions=assumptions) as (file, _),
         holding(b"left by an earlier run") as scratch,
         holding(b"likewise") as target,
         (context := TaskContext([file, scratch, target], 2**30, report_loaded)).cleanup,
     ):
-        answer = Prove(solver, shape, most_bytes, core).run(context)
+        answer = Prove(solver, Evidence(core, proof=True), most_bytes).run(context)
         assert (os.fstat(scratch).st_size, os.fstat(target).st_size) == (0, answer.proof_bytes)
         return answer, contents(target).decode()
 
@@ -47,6 +52,7 @@ def is_proof(clauses, proof):
 
 def assert_right(solver, clauses, assumptions=(), core=False):
     """Returns the proof, if the formula is unsatisfiable."""
+    core = core and solver.declared.gives_cores
     (answer, proof), whole = prove(solver, clauses, assumptions, core), clauses + units(assumptions)
     if answer.verdict is Verdict.SAT:
         assert_satisfied(whole, answer.bitmap)
@@ -54,7 +60,7 @@ def assert_right(solver, clauses, assumptions=(), core=False):
     lines = proof.splitlines()
     assert answer.verdict is Verdict.UNSAT and proof.endswith("0\n") and lines.index("0") == len(lines) - 1
     assert is_proof(whole, proof), (clauses, assumptions)
-    if core and solver.gives_cores:
+    if core:
         assert_is_core(clauses, assumptions, answer.core)
     return proof
 
@@ -97,14 +103,14 @@ def test_a_search_long_enough_to_simplify_and_forget(solver):
 def test_both_look_ahead_searches(length, variables, ratio):
     random = Random(length)
     formulas = [roughened(random, uniform_formula(random, variables, ratio * variables, length)) for _ in range(2)]
-    proofs = [assert_right(SOLVERS["lookahead"], clauses) for clauses in formulas]
+    proofs = [assert_right(MEMBERS["lookahead"], clauses) for clauses in formulas]
     assert max(len(proof or "") for proof in proofs) > 2
 
 
 @pytest.mark.parametrize("name", ["cadical-factor", "kissat"])
 def test_new_variables_come_after_the_declared_ones(name):
     clauses = spread_out(pigeonhole(8, 7))
-    proof = assert_right(SOLVERS[name], clauses, (500,), core=True)
+    proof = assert_right(MEMBERS[name], clauses, (500,), core=True)
     known = {abs(literal) for clause in clauses for literal in clause} | {0, 500}
     assert min({abs(int(word)) for word in proof.split() if word != "d"} - known) == 501
 
@@ -133,7 +139,7 @@ def test_the_files_count_against_the_solvers_memory():
     before, seen = resource.getrlimit(resource.RLIMIT_DATA), []
     resource.setrlimit(resource.RLIMIT_DATA, (2**40, before[1]))
     try:
-        prove(SOLVERS["cadical"], [[1]], report_loaded=lambda: seen.append(resource.getrlimit(resource.RLIMIT_DATA)[0]))
+        prove(MEMBERS["cadical"], [[1]], report_loaded=lambda: seen.append(resource.getrlimit(resource.RLIMIT_DATA)[0]))
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, before)
     assert seen == [2**40 - 2 * 2**26]
