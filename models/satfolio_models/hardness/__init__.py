@@ -1,1 +1,1 @@
-"""Empirical hardness models. `model` predicts with numpy alone; the other modules fit."""
+"""Empirical hardness models, which predict runtimes. `model` predicts with numpy alone; the other modules fit."""

@@ -1,7 +1,10 @@
-"""Regression where a terminated run gives only a lower bound (Schmee and Hahn, 1979).
+"""Regression with censored runs (Schmee and Hahn, 1979).
 
-Each terminated run is given the mean of the predicted normal above its own bound, the model is
-refitted, and so on. The deviation counts the spread above each bound too; otherwise it would shrink.
+A censored run was stopped before it finished, so its time is only a lower bound. Dropping it, or taking the bound as
+its runtime, would make a solver look faster than it is. Instead, its runtime is imputed as the mean of the model's
+normal distribution, truncated below at the bound. The model is refitted to the imputed values, and this repeats until
+they settle. The residual variance includes the variance of each truncated distribution; otherwise it would be
+underestimated.
 """
 
 from dataclasses import dataclass
@@ -22,11 +25,11 @@ class CensoredFit:
     weights: Array
     deviation: float
     targets: Array
-    """With estimates in place of the bounds."""
+    """The observed values, with imputed ones for the censored runs."""
 
 
 def fit_censored(design: Array, observed: Array, censored: Array, ceiling: float = np.inf) -> CensoredFit:
-    """`ceiling` bounds the estimates, which grow without end where a solver never finishes."""
+    """`ceiling` caps the imputed values, which would grow without end where a solver never finishes."""
     operator, targets, bounds = ridge_operator(design), observed.astype(float), observed[censored]
     hidden_variance = 0.0
     for _ in range(_MOST_ROUNDS):

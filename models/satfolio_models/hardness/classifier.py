@@ -1,4 +1,8 @@
-"""Predicts a formula's class, such as SAT or UNSAT, by sparse multinomial logistic regression."""
+"""Predicts a formula's class, such as SAT or UNSAT, by multinomial logistic regression with an L1 penalty.
+
+A hierarchical hardness model has a runtime model for each class. The class of a new formula is unknown, so its gate
+starts from these probabilities.
+"""
 
 import warnings
 
@@ -14,7 +18,10 @@ _INVERSE_PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0)
 
 
 def number_classes(labels: Array) -> Array:
-    """-1 for formulas without a label or in too small a class. All 0 if that leaves too little for a hierarchy."""
+    """Number the classes from 0, with -1 for a formula that has no label or whose class is too small.
+
+    If that leaves fewer than two classes, or under half of the formulas, all formulas get class 0: a flat model.
+    """
     names, counts = np.unique(labels.astype(str), return_counts=True)
     kept = (names != "") & (counts >= SMALLEST_CLASS)
     if kept.sum() < 2 or counts[kept].sum() < len(labels) / 2:
@@ -24,7 +31,7 @@ def number_classes(labels: Array) -> Array:
 
 
 def fit_classifier(scaled: Array, classes: Array) -> Array:
-    """Weights by feature and class, for a softmax. The L1 penalty is chosen on a third of each class."""
+    """Softmax weights by feature and class. The L1 penalty is chosen on a held-out third of each class."""
     if classes.max() == 0:
         return np.zeros((scaled.shape[1], 1))
     by_class = np.argsort(classes, kind="stable")[np.count_nonzero(classes < 0) :]

@@ -1,4 +1,9 @@
-"""Fits hierarchical hardness models (Xu, Hoos and Leyton-Brown, 2007): experts by class, and their gates."""
+"""Fits hierarchical hardness models (Xu, Hoos and Leyton-Brown, 2007).
+
+Runtime depends on the features quite differently for satisfiable and unsatisfiable formulas, so a model for one class
+is simpler and more accurate than a model for all. Each solver gets a ridge regression on log runtime for each class,
+called an expert. A gate then weighs the experts' predictions for a formula whose class is unknown.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -13,15 +18,15 @@ from satfolio_models.hardness.ridge import MOST_FEATURES, MOST_TERMS, forward_se
 from satfolio_models.tables.scenario import PENALTY, Scenario
 
 _SHORTEST_SHARE = 1e-5
-"""Of the cutoff. Runtimes of 0 occur, and differences this small are noise."""
+"""Runtimes are raised to this fraction of the cutoff. A time of 0 has no logarithm, and such differences are noise."""
 _BAG_SHARE = 0.7
 _SHARED_DISCOUNT = 0.9
-"""What all solvers have in common on a formula counts less when selecting terms, since it ranks none."""
+"""When selecting terms, this fraction of a formula's mean log runtime is subtracted, as it does not rank solvers."""
 
 
 @dataclass(frozen=True)
 class LogRuntimes:
-    """Decimal logarithms, by formula and solver."""
+    """Base-10 logarithms of runtimes, by formula and solver. `known` is false where there is not even a lower bound."""
 
     observed: Array
     censored: Array
@@ -50,7 +55,7 @@ class Experts:
 
 def fit_experts(scaled: Array, runs: LogRuntimes) -> Experts:
     """All solvers get the same terms. Their errors are then alike, and largely cancel when they are ranked."""
-    # Bounds can be far below the truth, so terms are selected on a first estimate of the terminated runs.
+    # A censored run's bound can be far below its runtime, so a first model imputes those before terms are selected.
     first = scaled[:, forward_select(scaled, runs.observed, MOST_FEATURES + 1, smallest_gain=0.0)]
     estimates = np.full(runs.observed.shape, runs.ceiling)
     for solver, fit in enumerate(_fit_each_solver(first, runs)):
@@ -62,7 +67,10 @@ def fit_experts(scaled: Array, runs: LogRuntimes) -> Experts:
 
 
 def fit_averaged_experts(scaled: Array, runs: LogRuntimes, bags: int) -> Experts:
-    """Which terms get selected is partly luck. The mean of models from random subsets is steadier, and still linear."""
+    """Bagging: average the models of random subsets of the formulas.
+
+    Which terms get selected is partly luck, so the average predicts more steadily. It is still one linear model.
+    """
     if bags == 1:
         return fit_experts(scaled, runs)
     random = np.random.default_rng(0)
@@ -82,8 +90,8 @@ def _fit_each_solver(design: Array, runs: LogRuntimes) -> list[CensoredFit]:
 
 def fit_hardness(scaled: Array, runs: LogRuntimes, classes: Array, classifier: Array, bags: int = 1) -> HardnessModels:
     """`classes` numbers each formula's class, with -1 where it is not known."""
-    members = (classes == number for number in range(classifier.shape[1]))
-    experts = [fit_averaged_experts(scaled[rows], runs.rows(rows), bags) for rows in members]
+    class_rows = (classes == number for number in range(classifier.shape[1]))
+    experts = [fit_averaged_experts(scaled[rows], runs.rows(rows), bags) for rows in class_rows]
     terms, weights = np.array([e.terms for e in experts]), np.stack([e.weights for e in experts], axis=1)
     ungated = HardnessModels(terms, weights, classifier, np.zeros(0))
     inputs, means = gate_inputs(scaled, classifier), ungated.predict_by_class(scaled)

@@ -1,6 +1,8 @@
-"""Fits the softmax gate of a mixture of fixed experts by EM, starting from the classifier.
+"""Fits the gate of a mixture of experts: a softmax that weighs each class's runtime model for a given formula.
 
-The gate learns which expert to trust, which need not be that of the likeliest class.
+The classifier's probabilities would be the obvious weights, but the expert of the likeliest class need not predict
+best, and the wrong expert can be far off. So the gate starts from the classifier, and expectation maximisation (EM)
+then fits it to the observed runtimes. The experts stay fixed.
 """
 
 import numpy as np
@@ -10,12 +12,12 @@ from satfolio_models.basics import Array
 from satfolio_models.hardness.model import log_softmax
 
 ROUNDS = 30
-_PULL = 20.0
-"""A ridge penalty on moving away from the classifier."""
+_RIDGE_PENALTY = 20.0
+"""Penalises the squared distance from the starting gate, which copies the classifier."""
 
 
 def log_likelihoods(means: Array, deviations: Array, observed: Array, censored: Array) -> Array:
-    """By formula and expert, up to a constant. A terminated run says only that the time is above its bound."""
+    """By formula and expert, up to a constant. A censored run says only that the runtime is above its bound."""
     standardised = (observed[:, None] - means) / deviations
     densities = -(standardised**2) / 2 - np.log(deviations)
     return np.asarray(np.where(censored[:, None], special.log_ndtr(-standardised), densities))
@@ -30,10 +32,10 @@ def fit_gate(
     if experts == 1:
         return start
     likelihoods, gate = log_likelihoods(means, deviations, observed, censored), start.copy()
-    # Böhning's bound on the softmax's curvature gives an M step that always improves, with one inverse for all.
-    step = np.linalg.inv(inputs.T @ inputs / 2 + _PULL * np.eye(width))
+    # Böhning's fixed bound on the softmax's Hessian gives an M step that never gets worse, and needs only one inverse.
+    step = np.linalg.inv(inputs.T @ inputs / 2 + _RIDGE_PENALTY * np.eye(width))
     for _ in range(rounds):
-        trust = log_softmax(inputs @ gate)
-        responsibilities = np.exp(log_softmax(trust + likelihoods))
-        gate += step @ (inputs.T @ (responsibilities - np.exp(trust)) - _PULL * (gate - start))
+        log_mixture = log_softmax(inputs @ gate)
+        responsibilities = np.exp(log_softmax(log_mixture + likelihoods))
+        gate += step @ (inputs.T @ (responsibilities - np.exp(log_mixture)) - _RIDGE_PENALTY * (gate - start))
     return gate

@@ -7,12 +7,12 @@ import numpy as np
 
 from satfolio_models.basics import Array
 
-_FARTHEST = 4.0
-"""Standard deviations. Products of features run wild on outliers."""
+_MOST_DEVIATIONS = 4.0
+"""Features are clipped at this many standard deviations, since products of outliers would give wild predictions."""
 
 
-def _compress(values: Array) -> Array:
-    """Counts span many orders of magnitude."""
+def _signed_log(values: Array) -> Array:
+    """Features are put on a log scale, since counts span many orders of magnitude. Infinite values become missing."""
     return np.where(np.isfinite(values), np.sign(values) * np.log1p(np.abs(values)), np.nan)
 
 
@@ -27,15 +27,15 @@ class Scaler:
 
     @classmethod
     def fit(cls, values: Array) -> Self:
-        known = np.ma.masked_invalid(_compress(values))
+        known = np.ma.masked_invalid(_signed_log(values))
         mean, deviation = known.mean(0).filled(0.0), known.std(0).filled(0.0)
         deviation = np.where(deviation > 1e-9, deviation, np.inf)
-        scaled = ((known.filled(np.nan) - mean) / deviation).clip(-_FARTHEST, _FARTHEST)
+        scaled = ((known.filled(np.nan) - mean) / deviation).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
         return cls(mean, deviation, np.fmin.reduce(scaled, initial=0.0), np.fmax.reduce(scaled, initial=0.0))
 
     def scale(self, values: Array) -> Array:
         """Column 0 of the result is the constant 1."""
-        scaled = np.nan_to_num((_compress(values) - self.mean) / self.deviation).clip(self.lowest, self.highest)
+        scaled = np.nan_to_num((_signed_log(values) - self.mean) / self.deviation).clip(self.lowest, self.highest)
         return np.column_stack([np.ones(len(values)), scaled])
 
 
@@ -56,7 +56,10 @@ def gate_inputs(scaled: Array, classifier: Array) -> Array:
 
 @dataclass(frozen=True)
 class HardnessModels:
-    """For each solver, one expert a class, weighed by a softmax gate. With one class it is a flat model."""
+    """Each solver has one linear model (an expert) for each class, and a softmax gate that weighs them.
+
+    With a single class, this is a plain, non-hierarchical model.
+    """
 
     terms: Array
     """By class and term."""
@@ -75,8 +78,8 @@ class HardnessModels:
         return np.asarray(np.einsum("nct,sct->nsc", expand(scaled, self.terms), self.weights))
 
     def predict(self, scaled: Array) -> Array:
-        trust = np.exp(log_softmax(gate_inputs(scaled, self.classifier) @ self.gates)).transpose(1, 0, 2)
-        return np.asarray((trust * self.predict_by_class(scaled)).sum(-1))
+        mixture = np.exp(log_softmax(gate_inputs(scaled, self.classifier) @ self.gates)).transpose(1, 0, 2)
+        return np.asarray((mixture * self.predict_by_class(scaled)).sum(-1))
 
     def importances(self) -> Array:
         """For each feature, the size of the weights on its terms."""

@@ -1,4 +1,8 @@
-"""Ridge regression, and forward selection of its terms by leave-one-out cross-validation."""
+"""Ridge regression, and forward selection of its terms by leave-one-out cross-validation.
+
+Products of features let a linear model fit curved runtimes, but there are too many of them for the formulas at hand.
+Forward selection adds one term at a time: the one that lowers the cross-validated error most.
+"""
 
 import itertools
 
@@ -11,7 +15,7 @@ PENALTY = 1e-3
 MOST_FEATURES = 20
 MOST_TERMS = 40
 _SMALLEST_GAIN = 0.001
-"""Among hundreds of candidates, one always lowers the error a little by luck."""
+"""A term must lower the error by this fraction. Among hundreds of candidates, one always gains a little by luck."""
 
 
 def ridge_operator(design: Array) -> Array:
@@ -20,7 +24,7 @@ def ridge_operator(design: Array) -> Array:
 
 
 def forward_select(candidates: Array, targets: Array, most: int, smallest_gain: float) -> list[int]:
-    """Columns in the order chosen, starting with column 0, for the summed error on all columns of `targets`.
+    """The chosen columns in order, from column 0 on. They minimise the error summed over all columns of `targets`.
 
     Adding a column changes the hat matrix H by rank one. So residuals, leverages and the part of each
     candidate that H leaves unexplained are updated for all candidates at once, and nothing is refitted.

@@ -1,4 +1,4 @@
-"""The order in which solvers run when there is no advice to go by."""
+"""Ranks the backup solvers, which run when the features cannot be computed or the selected solvers fail."""
 
 import numpy as np
 
@@ -10,7 +10,10 @@ FEWEST_FOR_BACKUP = 10
 
 
 def rank_backups(scenario: Scenario, needs_backup: Array) -> tuple[int, ...]:
-    """Complete solvers first. The best where the features fail leads or, with too few such formulas, overall."""
+    """The solvers' columns: those that always answer first, and each group by its mean penalised runtime.
+
+    If enough solved formulas need a backup, the solver that is best on those goes first.
+    """
     if not any(solver.always_answers for solver in scenario.solvers):
         raise DataError("the scenario has no complete solver that runs without a transform")
     rows = needs_backup & scenario.solved.any(1)

@@ -1,4 +1,8 @@
-"""Chooses the presolvers and the solver subset on validation data."""
+"""Chooses SATzilla's presolvers and its subset of solvers, by their score on validation data.
+
+Presolvers run briefly before features are computed, so that easy formulas do not pay for those. The subset is the
+solvers that the selector may pick. Leaving a solver out pays if it is picked by mistake more than it helps.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -11,10 +15,10 @@ from satfolio_models.training.validation import Choices, Validation
 
 MOST_PRESOLVERS = 3
 PRESOLVER_SHARES = (0.001, 0.01, 0.04, 0.1)
-"""Of the cutoff."""
+"""The lengths that a presolver's slice may have, as fractions of the cutoff."""
 LARGEST_EXHAUSTIVE = 12
-_FORMULAS_BY_LUCK = 1.2
-"""Dropping a solver must gain more solved formulas than this, or the subset would fit the validation's noise."""
+_LEAST_GAIN_IN_FORMULAS = 1.2
+"""A solver is dropped only if that gains as much as solving this many more formulas. Smaller gains are noise."""
 
 
 def choose_presolvers(validation: Validation, choices: Choices) -> Choices:
@@ -38,10 +42,10 @@ def choose_presolvers(validation: Validation, choices: Choices) -> Choices:
 def choose_subset(validation: Validation, choices: Choices, seed: int = 0) -> Choices:
     """Exhaustively for few solvers, and else by adding or dropping one at a time from several starts."""
     scenario, solvers = validation.scenario, range(len(validation.scenario.solvers))
-    luck = _FORMULAS_BY_LUCK * PENALTY * scenario.cutoff / len(scenario)
+    least_gain = _LEAST_GAIN_IN_FORMULAS * PENALTY * scenario.cutoff / len(scenario)
 
     def score(subset: frozenset[int]) -> float:
-        return validation.score(replace(choices, subset=subset)) - len(subset) * luck if subset else np.inf
+        return validation.score(replace(choices, subset=subset)) - len(subset) * least_gain if subset else np.inf
 
     def descend(subset: frozenset[int]) -> frozenset[int]:
         while (best := min([subset, *(subset ^ {solver} for solver in solvers)], key=score)) != subset:

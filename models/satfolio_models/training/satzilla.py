@@ -1,4 +1,9 @@
-"""SATzilla's offline phase (Xu, Hutter, Hoos and Leyton-Brown, 2008)."""
+"""Trains a SATzilla portfolio (Xu, Hutter, Hoos and Leyton-Brown, 2008).
+
+SATzilla predicts each solver's runtime from a formula's features, and runs the one that is predicted to be fastest.
+Training chooses the feature steps that are worth their cost, and cross-validates the hardness models. On those
+predictions it chooses the presolvers and the subset of solvers. The final models are then fitted to all the data.
+"""
 
 from collections.abc import Sequence
 
@@ -20,7 +25,10 @@ from satfolio_models.training.validation import Choices, Validation
 _VALIDATION_FOLDS = 4
 _BAGS = 12
 _SHORTEST_SHARE = 0.04
-"""Of the cutoff. Differences below it hardly matter to the choice, but would dominate the errors in log time."""
+"""Runtimes are raised to this fraction of the cutoff.
+
+Differences below it hardly matter to the choice of a solver, but would dominate the errors in log time.
+"""
 
 
 def fit_selector(scenario: Scenario, values: Array, subset: Array, bags: int) -> SatzillaSelector:

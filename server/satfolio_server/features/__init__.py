@@ -1,1 +1,1 @@
-"""Formula features. `catalog` declares the groups; the other modules run in workers."""
+"""Formula features. `catalog.features` declares their groups; the modules here compute them in workers."""

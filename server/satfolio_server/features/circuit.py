@@ -1,4 +1,7 @@
-"""What the recovered circuit is like, which says whether sweeping, re-encoding or simulation can pay."""
+"""Features of the recovered circuit, which predict whether SAT sweeping, re-encoding or simulation will pay.
+
+They cover its size, depth and kinds of gates, and how many gates look constant or equivalent under random simulation.
+"""
 
 import numpy as np
 

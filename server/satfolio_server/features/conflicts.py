@@ -1,4 +1,8 @@
-"""CDCL probing: CaDiCaL's counters after a budget of conflicts and of ticks, its count of memory accesses."""
+"""CDCL probing: run CaDiCaL briefly and read its statistics, which show how the formula behaves under search.
+
+The run is limited in conflicts and in ticks, CaDiCaL's estimate of its memory accesses. Unlike a time limit, these give
+the same features on any machine.
+"""
 
 import contextlib
 

@@ -1,4 +1,8 @@
-"""The groups that take one pass over the clauses as they were sent (Nudelman and others, 2004)."""
+"""Features that only count: size, degrees in the variable-clause graph, balance of signs, and Horn clauses.
+
+They follow Nudelman et al. (2004). Each takes a pass or two over the clauses, with no simplification first, so they are
+affordable on any formula.
+"""
 
 import numpy as np
 

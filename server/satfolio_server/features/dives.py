@@ -1,6 +1,7 @@
-"""DPLL probing: decide at random and propagate until a conflict.
+"""DPLL probing: each dive makes random decisions, with unit propagation, until it meets a conflict.
 
-The mean of 2^depth over such dives estimates the size of the search tree (Knuth, 1975).
+The features say how much propagation follows from a few decisions, and how deep the dives get. The mean of 2^depth over
+the dives estimates the size of the search tree (Knuth, 1975), and so how hard a refutation would be.
 """
 
 import numpy as np

@@ -1,7 +1,8 @@
-"""The linear relaxation: variables in [0, 1], each clause summing to 1 or more, and the total as large as it can be.
+"""Features of the LP relaxation: variables range over [0, 1], and each clause's literals must sum to at least 1.
 
-A simplex solver takes seconds on mid-sized formulas. This takes a counted number of primal-dual steps
-(Pock and Chambolle, 2011), which reach the optimum on small formulas and approach it on large ones.
+The objective is to maximise the total of those sums. The features say how large it gets, and how close the solution is
+to integral. A simplex solver would take seconds on mid-sized formulas. This takes a bounded number of preconditioned
+primal-dual steps (Pock and Chambolle, 2011), which reach the optimum on small formulas and approach it on large ones.
 """
 
 import numpy as np
@@ -40,23 +41,23 @@ def _probe(simplified: Simplified) -> Probe:
 
 
 @kernel
-def _iterate(index: ClauseIndex, steps: int, values: Array, ahead: Array, prices: Array, sums: Array) -> None:
-    """`ahead` holds each literal's value, carried on by its last move. `prices` are the clauses' dual values."""
+def _iterate(index: ClauseIndex, steps: int, values: Array, extrapolated: Array, duals: Array, sums: Array) -> None:
+    """`extrapolated` holds each literal's value plus its last change. `duals` holds each clause's dual variable."""
     for step in range(steps + 1):
         for variable in range(len(values)):
             positive, negative = clauses_with(index, 2 * variable), clauses_with(index, 2 * variable + 1)
-            before, pull = values[variable], float(len(positive) - len(negative))
+            before, gradient = values[variable], float(len(positive) - len(negative))
             if step < steps:
                 for clause in positive:
-                    pull += prices[clause]
+                    gradient += duals[clause]
                 for clause in negative:
-                    pull -= prices[clause]
-                values[variable] = min(1.0, max(0.0, before + pull / max(1, len(positive) + len(negative))))
-            ahead[2 * variable] = 2 * values[variable] - before
-            ahead[2 * variable + 1] = 1 - ahead[2 * variable]
+                    gradient -= duals[clause]
+                values[variable] = min(1.0, max(0.0, before + gradient / max(1, len(positive) + len(negative))))
+            extrapolated[2 * variable] = 2 * values[variable] - before
+            extrapolated[2 * variable + 1] = 1 - extrapolated[2 * variable]
         for clause in range(len(sums)):
             codes, total = clause_of(index, clause), 0.0
             for code in codes:
-                total += ahead[code]
+                total += extrapolated[code]
             sums[clause] = total
-            prices[clause] = max(0.0, prices[clause] + (1 - total) / len(codes))
+            duals[clause] = max(0.0, duals[clause] + (1 - total) / len(codes))

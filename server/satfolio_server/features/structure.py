@@ -1,4 +1,8 @@
-"""Constraints that an encoder broke into clauses, on which present-day solvers differ. Sampled like the graphs."""
+"""Features that count the constraints encoded in the clauses: equivalences, XORs, gates and at-most-one sets.
+
+Solvers differ most in whether they exploit these, for example by Gaussian elimination or by counting. Clauses and
+variables are sampled until a fixed amount of work is done, as in `graphs`.
+"""
 
 import numpy as np
 
@@ -9,7 +13,7 @@ from satfolio_server.jit.kernels import Array, draw, helper, kernel, random_stat
 
 _WORK = 300_000
 _LONGEST_XOR = 6
-"""Its sign patterns fit the bits of one word."""
+"""The 2**6 sign patterns of a clause of this length fit the bits of one word."""
 
 
 def structure(formula: Formula) -> list[float]:
@@ -18,13 +22,13 @@ def structure(formula: Formula) -> list[float]:
     marks, last_counted_for = np.zeros((2, 2 * variables), np.int64)
     shares = _clause_roles(index, clauses, random_state(1), marks, last_counted_for)
     order, sizes = np.arange(variables, dtype=np.uint32), np.zeros(variables, np.uint32)
-    visited = _at_most_one_sizes(index, order, random_state(1), np.zeros(2 * variables, np.int64), sizes)
-    return [*shares, *spread.of_counts(sizes[:visited])]
+    sampled = _at_most_one_sizes(index, order, random_state(1), np.zeros(2 * variables, np.int64), sizes)
+    return [*shares, *spread.of_counts(sizes[:sampled])]
 
 
 @helper
 def _excluded_by(index: ClauseIndex, clause: int, code: int) -> int:
-    """The literal that a clause with `code`'s negation forbids beside `code`, or -1 if it is not binary."""
+    """For a binary clause (not `code` or not x), the literal x, which `code` excludes. -1 for any other length."""
     codes = clause_of(index, clause)
     return np.int64(codes[0] ^ codes[1] ^ code) if len(codes) == 2 else -1  # type: ignore[return-value]
 
@@ -33,12 +37,17 @@ def _excluded_by(index: ClauseIndex, clause: int, code: int) -> int:
 def _clause_roles(
     index: ClauseIndex, order: Array, random: Array, place_of: Array, last_counted_for: Array
 ) -> tuple[float, float, float, float, float]:
-    """A long clause with a literal that excludes all its others defines a gate. If all do, exactly one is true."""
-    visited, work, stamp = 0, 0, 0
+    """The fractions of clauses in equivalences, XORs, gates and exactly-one constraints, and of exclusive pairs.
+
+    A clause of three or more literals defines an AND gate if one of its literals excludes all the others through binary
+    clauses. If each of its literals does, it is an exactly-one constraint. The last result is the fraction of a
+    clause's pairs of literals that exclude each other, averaged with 0 for shorter clauses.
+    """
+    sampled, work, stamp = 0, 0, 0
     equivalences, xors, gates, exactly_ones, exclusive_pairs = 0, 0, 0, 0, 0.0
-    while visited < len(order) and work < _WORK:
-        codes = clause_of(index, draw(order, visited, len(order), random))
-        visited += 1
+    while sampled < len(order) and work < _WORK:
+        codes = clause_of(index, draw(order, sampled, len(order), random))
+        sampled += 1
         for place in range(len(codes)):
             place_of[codes[place]] = place + 1
             work += len(clauses_with(index, codes[place])) + len(clauses_with(index, codes[place] ^ 1))
@@ -61,7 +70,7 @@ def _clause_roles(
             exclusive_pairs += pairs / (len(codes) * (len(codes) - 1))
         for code in codes:
             place_of[code] = 0
-    size = max(1, visited)
+    size = max(1, sampled)
     return equivalences / size, xors / size, gates / size, exactly_ones / size, exclusive_pairs / size
 
 
@@ -88,9 +97,9 @@ def _is_in_xor(index: ClauseIndex, codes: Array, place_of: Array) -> bool:
 @kernel
 def _at_most_one_sizes(index: ClauseIndex, order: Array, random: Array, excluded_by: Array, sizes: Array) -> int:
     """For each variable, the larger of two greedy sets of mutually exclusive literals, one for each sign."""
-    visited, work = 0, 0
-    while visited < len(order) and work < _WORK:
-        variable = draw(order, visited, len(order), random)
+    sampled, work = 0, 0
+    while sampled < len(order) and work < _WORK:
+        variable = draw(order, sampled, len(order), random)
         for code in range(2 * variable, 2 * variable + 2):
             size, candidates = 1, clauses_with(index, code ^ 1)
             for clause in candidates:
@@ -98,17 +107,17 @@ def _at_most_one_sizes(index: ClauseIndex, order: Array, random: Array, excluded
                 if other >= 0:
                     excluded_by[other] = 1
             for clause in candidates:
-                member = _excluded_by(index, clause, code)
-                if member >= 0 and excluded_by[member] == size:
+                added = _excluded_by(index, clause, code)
+                if added >= 0 and excluded_by[added] == size:
                     size += 1
-                    for further in clauses_with(index, member ^ 1):
-                        other = _excluded_by(index, further, member)
+                    for further in clauses_with(index, added ^ 1):
+                        other = _excluded_by(index, further, added)
                         if other >= 0 and excluded_by[other] == size - 1:
                             excluded_by[other] = size
                         work += 1
             for clause in candidates:
                 excluded_by[max(0, _excluded_by(index, clause, code))] = 0
             work += 1 + 3 * len(candidates)
-            sizes[visited] = max(sizes[visited], size)
-        visited += 1
-    return visited
+            sizes[sampled] = max(sizes[sampled], size)
+        sampled += 1
+    return sampled

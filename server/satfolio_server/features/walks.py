@@ -1,4 +1,9 @@
-"""Local-search probing: short walks that flip a false clause's least breaking variable, with and without noise."""
+"""Local-search probing: short runs of WalkSAT, with and without noise.
+
+Each step picks a random false clause and flips the variable that breaks the fewest clauses or, with the probability of
+the noise, a random one. How fast and how far the number of false clauses falls predicts whether local search will solve
+the formula.
+"""
 
 import numpy as np
 
@@ -14,7 +19,7 @@ NOISES = (0.0, 0.4)
 RUNS = 4
 FLIPS_PER_VARIABLE = 30
 _WORK_PER_RUN = 300_000
-"""Occurrences to visit."""
+"""The number of literals and occurrences to read before a run stops."""
 STALL = 10
 """A walk is at its first local minimum when this many flips bring no new best."""
 
@@ -56,7 +61,10 @@ def _describe(false_counts: Array) -> tuple[float, ...]:
 
 @kernel
 def _record_walk(index: ClauseIndex, walk: Walk, noise: float, false_counts: Array) -> int:
-    """Goes on from `false_counts[0]`, and returns how many counts there are."""
+    """Walk, and record the number of false clauses after each flip. Returns the number of entries in `false_counts`.
+
+    The caller sets the first entry, for the starting assignment.
+    """
     steps, work = 1, 0
     while steps < len(false_counts) and false_counts[steps - 1] and work < _WORK_PER_RUN:
         codes = clause_of(index, walk.false_clauses[random_below(walk.random, false_counts[steps - 1])])

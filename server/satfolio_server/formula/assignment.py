@@ -1,4 +1,7 @@
-"""Turns a solver's values into the reply's bitmap, and checks that very bitmap against the clauses."""
+"""Turns a solver's values into the reply's bitmap, and checks them against the clauses.
+
+The check reads the values back from the bitmap, so it covers exactly what the caller receives.
+"""
 
 import numpy as np
 

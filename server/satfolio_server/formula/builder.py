@@ -94,7 +94,7 @@ def tally(literals: Array, previous: int) -> tuple[int, int, int]:
     """The highest variable, the clauses that end here, and how many of those are empty."""
     highest, clauses = 0, 0
     for position in range(len(literals)):
-        highest = max(highest, abs(literals[position] + 0))  # Adding widens, so that -2**31 has a magnitude.
+        highest = max(highest, abs(literals[position] + 0))  # Adding 0 widens to int64, or abs(-2**31) overflows.
         clauses += literals[position] == 0
     empty_clauses = int((literals[0] | previous) == 0)
     for position in range(len(literals) - 1):

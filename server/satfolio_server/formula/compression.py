@@ -20,7 +20,7 @@ else:
     from backports import zstd
 
 BLOCK_BYTES = 256 * KIB  # A block and its literals stay in the processor's cache.
-_HARMLESS_BYTES = 128 * MIB  # So much is unpacked at any ratio.
+_HARMLESS_BYTES = 128 * MIB  # The limit on the compression ratio applies only beyond this size.
 
 _FORMATS: list[tuple[str, tuple[bytes, ...], Callable[[Any], Any]]] = [
     ("gzip", (b"\x1f\x8b",), gzip.open),

@@ -40,7 +40,10 @@ def text_proof(file: int, formula: Formula, first_variable: int) -> Iterator[byt
 
 @kernel
 def _decode(binary: Array, state: Array, first_variable: int, sent_numbers: Array, declared: int, words: Array) -> int:
-    """Returns how many words it wrote: at most one for each byte."""
+    """Decode a block into `words`, and return how many it wrote: at most one for each byte.
+
+    Variables that the solver added get the numbers after the `declared` ones.
+    """
     phase, code, shift, count = state[_PHASE], state[_CODE], state[_SHIFT], 0
     for byte in binary:
         if phase >= _REFUTED:

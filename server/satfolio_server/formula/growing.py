@@ -1,4 +1,8 @@
-"""A formula that gains clauses between solves, and whose variables keep the compact numbers that they first got."""
+"""The formula of an incremental session, which gains clauses between solves.
+
+Variables are renumbered without gaps, as in a stored formula. Once a variable has its number it keeps it, because the
+solver still holds the earlier clauses.
+"""
 
 import os
 from collections.abc import Sequence
@@ -27,7 +31,11 @@ class GrowingFormula:
         """The compact literal for each signed rank. Negative ranks index from the end."""
 
     def catch_up(self, file: int, words: int, assumptions: Sequence[int], declared: int, limits: Limits) -> Formula:
-        """The file's first `words` literals and the assumed units, until the next call. An error changes nothing."""
+        """Read the clauses that were added to the file, which now holds `words` literals and zeros.
+
+        Returns the whole formula, with the assumptions as its last unit clauses. It is valid until the next call. An
+        error leaves this object as it was.
+        """
         check_variable(declared, limits)
         check_size(words, limits)
         units = unit_clauses(assumptions, limits)
@@ -75,7 +83,7 @@ class GrowingFormula:
             block[:] = self._by_rank[block]
 
     def _number_new_variables(self) -> None:
-        """They follow the known ones in the order of their sent numbers, which solvers take as a hint."""
+        """New variables get the next numbers, in their original order, since solvers take that order as a hint."""
         numbers, known = self._ranking.numbers(), len(self._sent_numbers)
         ranks = self._sent_numbers.copy()
         self._ranking.renumber(ranks)
@@ -88,6 +96,6 @@ class GrowingFormula:
 
 
 def _read_only(words: Array) -> Array:
-    """Kernels are compiled for the arrays of a mapped formula."""
+    """Stored formulas are read-only arrays. For a writable one, numba would compile each kernel a second time."""
     words.flags.writeable = False
     return words

@@ -1,4 +1,8 @@
-"""Unit propagation by counting each clause's open literals, and the formula that is left after it."""
+"""Unit propagation, and the formula that is left after it.
+
+It keeps a count of each clause's literals that are not false, instead of watching two of them. Look-ahead and symmetry
+breaking need those counts anyway, as the clauses' current lengths.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,7 +22,7 @@ class Trail(NamedTuple):
     codes: Array
     """The true literals, oldest first."""
     not_false: Array
-    """For each clause, how many of its literals are."""
+    """For each clause, the number of its literals that are true or free."""
     counters: Array
 
 

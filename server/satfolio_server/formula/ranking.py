@@ -1,6 +1,8 @@
-"""Ranks the variable numbers that are in use, since solvers allocate by the highest number that they see.
+"""Renumbers the variables that are in use as 1 to n, in their original order.
 
-A bitmap of the numbers, with a running count for each word, ranks in memory that even sparse input keeps small.
+Solvers allocate memory by the highest variable number, so gaps would waste it. A variable's new number is its rank in a
+bitmap of the numbers in use, found with a running count for each word. That takes two bits for each possible number,
+where a lookup table would take 32.
 """
 
 from typing import Any
@@ -23,7 +25,7 @@ class Ranking:
         _mark_variables(literals, self._in_use)
 
     def count(self) -> int:
-        """The variables in use. Call it between `mark` and the other methods."""
+        """The number of variables in use. Call it after `mark`: `numbers` and `renumber` need its running counts."""
         self._used_before = np.empty(len(self._in_use), np.int32)
         return _count_in_use(self._in_use, self._used_before) - 1
 

@@ -32,14 +32,15 @@ class Limits:
     unpacked_bytes: int
     stored_bytes: int
     expansion: int = 200
-    """Unpacked bytes for each compressed one, once there are many."""
+    """The largest compression ratio that is accepted. Small inputs are exempt."""
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Describes a stored formula, whose file holds int32 words and then this.
+    """Describes a stored formula.
 
-    The words are `length` of clauses, each variable's number as it was sent, and the extras.
+    Its file holds three runs of int32 words: the clauses (`length` words, counting the 0 that ends each), each
+    variable's number in the input, and the extras. This description follows them, pickled.
     """
 
     variables: int
@@ -49,9 +50,9 @@ class Shape:
     has_empty_clause: bool
     warnings: tuple[str, ...] = ()
     assumed: int = 0
-    """So many of the last clauses are assumed units."""
+    """How many of the last clauses are assumptions, stored as unit clauses."""
     extras: tuple[int, ...] = ()
-    """The lengths of the arrays that a transform stored with the formula that it made."""
+    """For a form, which is a formula after transforms: the length of each array in `Formula.extras`."""
     parse_seconds: float = field(default=0.0, compare=False)
 
     @property
@@ -60,7 +61,7 @@ class Shape:
 
 
 def seal_formula(descriptor: int, shape: Shape) -> Shape:
-    """Finish a file that holds the words."""
+    """Append the shape to a file that already holds the formula's words, and seal it."""
     packed = pickle.dumps(shape)
     memory_file.write_at(descriptor, packed + len(packed).to_bytes(_LENGTH_BYTES), shape.stored_bytes)
     memory_file.seal(descriptor)

@@ -24,9 +24,10 @@ class Formula:
     extras: Sequence[Array] = ()
 
     def assuming(self) -> "Formula":
-        """With the assumed units as `assumptions` instead of clauses. Only for a solver that gives cores.
+        """This formula with its assumed unit clauses moved to `assumptions`, for a solver that gives cores.
 
-        Each is given once: Glucose opens a decision level for every one, and has room for only a level a variable.
+        Repeated assumptions are dropped: Glucose opens a decision level for each, and allocates only as many levels as
+        there are variables.
         """
         shape = self.shape
         length = shape.length - 2 * shape.assumed
@@ -37,13 +38,14 @@ class Formula:
 
 @dataclass(frozen=True)
 class Transformed:
-    """What a transform makes."""
+    """The form that a transform makes, before it is stored."""
 
     literals: Array
     """An empty clause, if there is one, comes first."""
     variables: int
     extras: Sequence[Array]
-    """Arrays of integers for the way back. They come back as `Formula.extras`."""
+    """Integer arrays that the transform's `restore` needs to map an assignment back. It gets them as `Formula.extras`.
+    """
 
 
 def map_formula(descriptor: int) -> Formula:

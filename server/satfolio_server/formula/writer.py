@@ -17,7 +17,7 @@ _SPACE, _LINE_FEED, _MINUS, _ZERO, _LOWER_D = b" \n-0d"
 def dimacs_blocks(literals: Array, variables: int) -> Iterator[bytes]:
     """`literals` is an int32 array of clauses, each ended by 0."""
     literals = literals.view()
-    literals.flags.writeable = False  # The kernel is compiled for a mapped formula.
+    literals.flags.writeable = False  # As in a stored formula, so that numba compiles the kernel only once.
     yield f"p cnf {variables} {len(literals) - np.count_nonzero(literals)}\n".encode()
     yield from text_blocks(literals)
 

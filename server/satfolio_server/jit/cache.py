@@ -1,7 +1,7 @@
-"""numba's cache of compiled kernels, extended to those that were compiled ahead of time.
+"""Extends numba's cache of compiled kernels to load those that were compiled ahead of time.
 
-numba passes over a folder that it cannot write, even if all it needs is there, and over code for any processor but
-this very model. So neither a read-only install nor an image could bring its kernels along.
+numba ignores a cache folder that it cannot write, and code that was compiled for any other processor model. Without
+this module, a read-only install or a container image could not use the kernels that it ships with.
 """
 
 import contextlib
@@ -58,7 +58,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """numba would first import all that it needs to compile, which slows every start."""
+        """Skips numba's import of its whole compiler, which a cache hit does not need and which slows every start."""
         return self._load_overload(signature, context)
 
 

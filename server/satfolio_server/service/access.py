@@ -26,12 +26,12 @@ class Right(enum.StrEnum):
 @dataclass(frozen=True)
 class Caller:
     name: str
-    """What owns its jobs. Empty for the anonymous."""
+    """Jobs are owned by this name. Empty for anonymous callers."""
     rights: frozenset[Right]
 
 
 class Access:
-    """Refuses settings that would expose the daemon by accident."""
+    """Identifies callers by token or certificate. Refuses settings that would expose the daemon by accident."""
 
     def __init__(self, settings: Settings) -> None:
         self._by_token: dict[bytes, Caller] = {}
@@ -62,7 +62,7 @@ class Access:
         return self._default
 
     def _holder_of_certificate(self, facts: Mapping[str, Any]) -> Caller:
-        """The handshake has verified it. One that the callers file does not list may solve."""
+        """The TLS handshake has verified the certificate. A holder that the callers file lacks may only solve."""
         names = [*facts.get("x509_subject_alternative_name", ()), *facts.get("x509_common_name", ())]
         if listed := next(filter(None, map(self._by_certificate.get, names)), None):
             return listed
@@ -111,5 +111,5 @@ class Access:
 
 
 def _hashed(token: str) -> bytes:
-    """Looking up a hash tells nothing about the token through its timing."""
+    """Tokens are looked up by their hash, so that the time a lookup takes reveals nothing about a valid token."""
     return hashlib.sha256(token.encode()).digest()

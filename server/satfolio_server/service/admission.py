@@ -1,4 +1,4 @@
-"""Bounds how many requests the daemon holds, and tells when the last has left."""
+"""Admission control: bounds how many requests the daemon holds, and lets a shutdown wait for them to finish."""
 
 import asyncio
 import contextlib
@@ -16,14 +16,14 @@ class Admission:
         self.taken = 0
         self._places = places
         self._busy = 0
-        self._usual_seconds = 1.0
+        self._mean_seconds = 1.0
         self._is_draining = False
         self._drained = asyncio.Event()
 
     @property
     def retry_seconds(self) -> float:
-        """About the time in which the queue turns over."""
-        return min(max(self._usual_seconds, _SHORTEST_HINT), _LONGEST_HINT)
+        """How long a refused caller should wait: a moving average of the time that a request takes, within bounds."""
+        return min(max(self._mean_seconds, _SHORTEST_HINT), _LONGEST_HINT)
 
     @contextlib.contextmanager
     def place(self) -> Iterator[None]:
@@ -37,7 +37,7 @@ class Admission:
 
     @contextlib.contextmanager
     def work(self, is_request: bool = True) -> Iterator[None]:
-        """What a drain waits for. An idle session has a place, but is no work."""
+        """Marks work that `drain` must wait for. An idle session holds a place, but does not delay a shutdown."""
         if self._is_draining:
             raise ClosingError("the daemon is shutting down")
         self._busy += 1
@@ -45,7 +45,7 @@ class Admission:
         try:
             yield
             if is_request:
-                self._usual_seconds += _SMOOTHING * (time.monotonic() - started - self._usual_seconds)
+                self._mean_seconds += _SMOOTHING * (time.monotonic() - started - self._mean_seconds)
         finally:
             self._busy -= 1
             if self._is_draining and not self._busy:

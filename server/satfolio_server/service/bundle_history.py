@@ -56,7 +56,10 @@ class BundleHistory:
         self._change(*self._newest_usable(self._index.entries[1:], self._index.file_digest))
 
     def _start(self) -> None:
-        """The history stands, unless the `bundle` setting or the content of its file has changed."""
+        """Choose the bundle to serve at startup.
+
+        It is the one that served last, unless the `bundle` setting or the content of its file has changed since.
+        """
         entries, file_digest = self._index.entries, self._index.file_digest
         if not self._settings.bundle and file_digest:
             self._change(*self._newest_usable([entry for entry in entries if entry.origin != FILE], None))
@@ -102,13 +105,16 @@ class BundleHistory:
                 dropped.unlink(missing_ok=True)
 
     def _newest_usable(
-        self, entries: Sequence[ServedBundle], file_digest: str | None, at_hand: Checked | None = None
+        self, entries: Sequence[ServedBundle], file_digest: str | None, loaded: Checked | None = None
     ) -> tuple[BundleIndex, Checked]:
-        """The history from the first entry that can serve, and that bundle, with a warning for each one before it."""
+        """Find the newest entry that still loads, or else the shipped bundle.
+
+        Returns the history from that entry on, and its bundle, with a warning for each newer entry that was skipped.
+        """
         active, warnings = self._shipped, []
         for entry in entries:
             try:
-                active = at_hand if at_hand and at_hand.bundle.digest == entry.digest else self._load(entry.digest)
+                active = loaded if loaded and loaded.bundle.digest == entry.digest else self._load(entry.digest)
                 break
             except (DataError, OSError) as error:
                 warnings.append(f"a newer bundle of the history cannot serve, and was passed over: {error}")

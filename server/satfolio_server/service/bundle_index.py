@@ -22,7 +22,7 @@ class BundleIndex:
     entries: tuple[ServedBundle, ...] = ()
     """Without the shipped bundle, which served before them all."""
     file_digest: str | None = None
-    """Of the `bundle` file as it was last loaded."""
+    """The digest of the file in the `bundle` setting, when it was last loaded."""
 
 
 def write_index(folder: Path, index: BundleIndex) -> None:

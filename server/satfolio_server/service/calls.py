@@ -1,4 +1,4 @@
-"""What every call goes through: an id, the check of its caller, and errors as their conventional codes."""
+"""What every call goes through: it gets a request id, its caller is checked, and errors become gRPC status codes."""
 
 import asyncio
 import contextlib
@@ -48,7 +48,7 @@ def new_request_id() -> str:
 
 
 def log_defect(error: Exception, request_id: str) -> None:
-    """Without its message, which may quote a formula."""
+    """Log an unexpected exception. Its message is left out, since it may quote a formula."""
     where = "".join(traceback.format_tb(error.__traceback__))
     log.error("internal error", request_id=request_id, cause=type(error).__name__, traceback=where)
 
@@ -80,7 +80,7 @@ class CallGuard:
             hint = ((RETRY_HINT, str(round(1000 * self.admission.retry_seconds))),) if is_overload else ()
             await context.abort(_CODES[type(error)], str(error), hint)
         except Exception as error:
-            if context.done() or isinstance(error, grpc.aio.BaseError):  # The caller went away under a write.
+            if context.done() or isinstance(error, grpc.aio.BaseError):  # The caller left during a write.
                 raise asyncio.CancelledError from None
             log_defect(error, request_id)
             await context.abort(grpc.StatusCode.INTERNAL, f"the daemon failed; its log has the request {request_id}")

@@ -27,7 +27,7 @@ def request_from(
     on_proof: Callable[[bytes], Awaitable[None]] | None = None,
     on_progress: Callable[[Progress], Awaitable[None]] | None = None,
 ) -> Request:
-    """With less time remaining on the call than the options give, the plan must fit that."""
+    """The timeout is cut to `time_remaining`, the call's gRPC deadline, so that the schedule is planned to fit it."""
     if not options.timeout_seconds >= 0:
         raise InputError(f"timeout_seconds cannot be {options.timeout_seconds}")
     if options.encoding not in _ENCODINGS:

@@ -17,8 +17,8 @@ from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.tasks.export import Export
 
 _PATTERN = "sample-*.cnf.gz"
-_MEMORY = 100
-"""Old formulas are replaced at random, so a sample of 500 covers about the last 100 times 500 requests."""
+_WINDOW_PER_SAMPLE = 100
+"""Old formulas are replaced at random, so a sample of 500 covers about the last 50,000 requests."""
 _LARGEST_SHARE = 0.25
 _MOST_AT_ONCE = 16
 
@@ -38,8 +38,9 @@ class Sampler:
         self._writing: set[asyncio.Task[None]] = set()
 
     def wants_next(self) -> bool:
+        """Reservoir sampling, with the count of requests capped so that the sample follows a changing workload."""
         count = self._settings.sample_count
-        self._seen = min(self._seen + 1, _MEMORY * count)
+        self._seen = min(self._seen + 1, _WINDOW_PER_SAMPLE * count)
         return random.random() * self._seen < count and len(self._writing) < _MOST_AT_ONCE
 
     def keep(self, formula: HeldFile) -> None:

@@ -1,4 +1,4 @@
-"""The folder of what survives a restart. One daemon has it at a time, and only its user can read it."""
+"""The folder for all that survives a restart. One daemon locks it at a time, and only its user can read it."""
 
 import contextlib
 import fcntl

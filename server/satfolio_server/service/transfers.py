@@ -12,8 +12,8 @@ from satfolio_client.results import Progress
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_server.errors import InputError, LimitError
 
-_LONGEST_SEND = 10
-"""In stall timeouts, for one message: a reader's pause shows only once the buffers are full."""
+_STALL_TIMEOUTS_PER_SEND = 10
+"""Sending one message may take this many stall timeouts: a reader's pause shows only once the buffers are full."""
 
 
 class Incoming:
@@ -56,7 +56,7 @@ class Outgoing:
 
     def __init__(self, context: grpc.aio.ServicerContext[Any, Any], stall_timeout: float) -> None:
         self._context = context
-        self._seconds = _LONGEST_SEND * stall_timeout
+        self._seconds = _STALL_TIMEOUTS_PER_SEND * stall_timeout
         self._one_at_a_time = asyncio.Lock()
 
     async def progress(self, progress: Progress) -> None:

@@ -1,1 +1,1 @@
-"""The members of the portfolio. `catalog` declares them; the other modules run in workers."""
+"""The solvers. `catalog.solvers` declares them and their parameters; the modules here run in workers."""

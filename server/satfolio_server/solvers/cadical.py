@@ -43,7 +43,11 @@ class Cadical:
         self.add(formula.literals, formula.shape.variables)
 
     def add(self, literals: Array, variables: int) -> None:
-        """After a search, `variables` may grow only without `factor`, which takes the next numbers for itself."""
+        """Add clauses, and declare the variables up to `variables`.
+
+        After a search, more variables can be declared only if the option `factor` is off, since bounded variable
+        addition takes the next numbers for its own variables.
+        """
         if variables > self._variables:
             self._variables = variables
             _resize(self._solver, variables)

@@ -15,15 +15,16 @@ class NoValues(enum.Enum):
 
 @dataclass(frozen=True)
 class Core:
-    """The clauses are unsatisfiable with these of `Formula.assumptions`.
+    """The clauses are unsatisfiable under this subset of `Formula.assumptions`.
 
-    A solver that was given no assumptions claims UNSATISFIABLE instead, as they may have been among its clauses.
+    A solver that was given no assumptions claims UNSATISFIABLE instead. That is not an empty core, since the request's
+    assumptions may have reached it as unit clauses.
     """
 
     literals: list[int]
 
 
 Claim = Array | NoValues | Core | Failure
-"""An array holds each variable's value, from variable 1 on. It is checked before anyone believes it."""
+"""What a search reports. An array is an assignment, from variable 1 on, which is checked before it is returned."""
 
 Search = Callable[[], Claim]

@@ -1,4 +1,7 @@
-"""CryptoMiniSat, loaded from the flat buffer. That route drops empty clauses, which `tasks` answers first."""
+"""CryptoMiniSat, loaded from the flat array of literals.
+
+Loading this way drops empty clauses. That is safe, because `tasks` answers such formulas before it loads a solver.
+"""
 
 import numpy as np
 import pycryptosat
@@ -11,7 +14,7 @@ from satfolio_server.solvers.claim import Claim, Core, NoValues, Search
 
 def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     solver = pycryptosat.Solver()
-    context.cleanup.callback(lambda: solver)  # Keeps it from being freed before the reply.
+    context.cleanup.callback(lambda: solver)  # Keeps the solver alive until the reply has been sent.
     if formula.shape.clauses:
         solver.add_clauses(formula.literals)
     if (highest := formula.shape.variables) > solver.nb_vars():

@@ -1,8 +1,17 @@
-"""DDFW (Ishtaiwi, Thornton, Sattar and Pham, 2005): in a local minimum, false clauses take weight from neighbours.
+"""DDFW, divide and distribute fixed weights (Ishtaiwi, Thornton, Sattar and Pham, 2005).
 
-Flips greedily lower the weight of the false clauses. The total weight never changes, so it gathers where the
-formula is hard and needs no decay. The amounts that move follow TaSSAT (Chowdhury, Codel and Heule, 2024).
-Strong on formulas from combinatorics, such as colourings of Pythagorean triples. The walk never refutes.
+This local search gives every clause a weight, and greedily flips variables to lower the total weight of the false
+clauses. In a local minimum, each false clause takes weight from a donor: a true clause, usually the heaviest that
+shares a literal with it. Weight thus gathers on the clauses that are hard to satisfy, and since the total never
+changes, it needs no decay. This is strong on combinatorial formulas, such as colourings of Pythagorean triples.
+
+The rule for how much weight moves, and its defaults, follow TaSSAT (Chowdhury, Codel and Heule, 2024). Every clause
+starts with a weight of 1000. A donor that has exactly that weight gives all of it.
+
+Parameters, besides `seed` and `flips` (see `local_search`):
+- `fixed_transfer` and `relative_transfer`: any other donor gives this fixed weight plus this fraction of its own.
+- `random_donor`: the probability that the donor is a random true clause instead of the heaviest neighbour.
+- `sideways`: in a local minimum, the probability of trying a flip that leaves the cost equal before moving weight.
 """
 
 from typing import NamedTuple
@@ -33,12 +42,11 @@ _NO_DONOR = -1
 
 
 class Transfers(NamedTuple):
-    """A donor gives a fixed weight plus a share of its own. One that has just its first weight gives it all."""
+    """The parameters `fixed_transfer`, `relative_transfer` and `random_donor`."""
 
     fixed: int
     relative: float
     random_donor: float
-    """The chance that the donor is any true clause, rather than the heaviest neighbour."""
 
 
 def load(formula: Formula, options: Options, context: TaskContext) -> Search:
@@ -78,14 +86,14 @@ def _take_weight(index: ClauseIndex, walk: Walk, weighting: Weighting, transfers
         donor = _random_donor(walk, weighting)
     if donor != _NO_DONOR:
         weight = weighting.weights[donor]
-        gift = weight if weight == FIRST_WEIGHT else min(weight, transfers.fixed + int(transfers.relative * weight))
-        add_weight(index, walk, weighting, donor, -gift)
-        add_weight(index, walk, weighting, clause, gift)
+        amount = weight if weight == FIRST_WEIGHT else min(weight, transfers.fixed + int(transfers.relative * weight))
+        add_weight(index, walk, weighting, donor, -amount)
+        add_weight(index, walk, weighting, clause, amount)
 
 
 @helper
 def _heaviest_neighbour(index: ClauseIndex, walk: Walk, weighting: Weighting, clause: int) -> int:
-    """Among true clauses that share a literal with this one and weigh at least what they did at first."""
+    """The heaviest true clause that shares a literal with this one and has at least the initial weight, if any."""
     heaviest, most = _NO_DONOR, FIRST_WEIGHT - 1
     for code in clause_of(index, clause):
         neighbours = clauses_with(index, code)
@@ -99,7 +107,10 @@ def _heaviest_neighbour(index: ClauseIndex, walk: Walk, weighting: Weighting, cl
 
 @helper
 def _random_donor(walk: Walk, weighting: Weighting) -> int:
-    """If no true clause of full weight turns up, a lighter one gives, or a small formula could stall for good."""
+    """A random true clause with at least the initial weight.
+
+    If the draws find none, a lighter one is taken. Otherwise the search could stall for good on a small formula.
+    """
     donor = _NO_DONOR
     for _ in range(_MOST_DRAWS):
         clause = random_below(walk.random, len(walk.support))

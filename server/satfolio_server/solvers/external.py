@@ -51,10 +51,10 @@ def _run(command: list[str], complete: bool, variables: int, context: TaskContex
         env=os.environ,
         preexec_fn=confinement(memory_limit),
     )
-    output, last_words = CompetitionOutput(variables), b""
+    output, error_tail = CompetitionOutput(variables), b""
     for is_error, data in _watch(process, context, memory_limit):
         if is_error:
-            last_words = (last_words + data)[-KIB:]
+            error_tail = (error_tail + data)[-KIB:]
         else:
             output.feed(data)
     output.feed(b"\n")
@@ -69,15 +69,18 @@ def _run(command: list[str], complete: bool, variables: int, context: TaskContex
         return Failure(False, f"UNSAT counts only from a complete solver that exits with 20, not {process.returncode}")
     if process.returncode == 0:
         return NoValues.GAVE_UP
-    return describe_exit(process.returncode, last_words.decode(errors="replace"))
+    return describe_exit(process.returncode, error_tail.decode(errors="replace"))
 
 
 def _watch(process: subprocess.Popen[bytes], context: TaskContext, memory_limit: int) -> Iterator[tuple[bool, bytes]]:
-    """The program's output until it ends. A limit binds each process alone, so their sum is watched too."""
+    """The program's output until it ends, each part with whether it came from standard error.
+
+    The kernel applies the memory limit to each process separately, so their total is checked here.
+    """
     assert process.stdout and process.stderr
     errors = process.stderr.fileno()
     pipes = [process.stdout.fileno(), errors]
-    next_look = time.monotonic() + _WATCH_SECONDS / 5
+    next_check = time.monotonic() + _WATCH_SECONDS / 5
     while pipes or process.returncode is None:
         if pipes:
             for pipe in select.select(pipes, [], [], _WATCH_SECONDS)[0]:
@@ -89,9 +92,9 @@ def _watch(process: subprocess.Popen[bytes], context: TaskContext, memory_limit:
             time.sleep(0.001)
         if process.returncode is None and process.poll() is not None:
             linux.kill_children()  # What it left behind may hold the pipes open.
-        if time.monotonic() >= next_look:
+        if time.monotonic() >= next_check:
             memory = accounting.own_memory(accounting.family(os.getpid(), with_descendants=True)[1:])
             context.children_memory = max(context.children_memory, memory)
             if memory > memory_limit:
                 raise MemoryError("its processes together are past the memory limit")
-            next_look = time.monotonic() + _WATCH_SECONDS
+            next_check = time.monotonic() + _WATCH_SECONDS

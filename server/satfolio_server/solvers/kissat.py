@@ -29,7 +29,7 @@ def load(formula: Formula, options: Options, context: TaskContext, proof: ProofL
             raise ValueError(f"Kissat does not take {name}={value}")
     if proof:
         file = native.kissat_file(proof.stream)
-        context.cleanup.callback(lambda: file)  # Keeps it from being freed before the solver has done with it.
+        context.cleanup.callback(lambda: file)  # Keeps the structure alive while Kissat points to it.
         _init_proof(solver, file, True)
     _reserve(solver, variables)
     native.add_literals(native.address("kissat_add"), solver, formula.literals)

@@ -1,4 +1,12 @@
-"""What every local search does around its walk: unit propagation before it."""
+"""The frame that all local searches share: propagate the unit clauses, then search what is left.
+
+Local search flips one variable of a full assignment at a time, until no clause is false. It cannot prove UNSAT, but on
+many satisfiable random and combinatorial formulas it is far faster than CDCL.
+
+Every local search has these two parameters, besides its own:
+- `seed`: the seed of its random choices.
+- `flips`: the number of steps after which it gives up. The default is in effect unlimited.
+"""
 
 from collections.abc import Callable
 
@@ -10,11 +18,11 @@ from satfolio_server.jit.kernels import Array
 from satfolio_server.solvers.claim import Claim, NoValues, Search
 
 FindValues = Callable[[ClauseIndex, Options], Array | None]
-"""Looks for satisfying values, and gives up after the option `flips` many steps."""
+"""Looks for a satisfying assignment. Returns None if it gives up."""
 
 
 def local_search(formula: Formula, options: Options, find_values: FindValues) -> Search:
-    """Only the unit clauses can refute a formula."""
+    """The search claims UNSATISFIABLE only if unit propagation alone refutes the formula."""
     simplified = simplify(index_formula(formula))
 
     def search() -> Claim:

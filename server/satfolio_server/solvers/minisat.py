@@ -1,4 +1,4 @@
-"""MiniSat. Its propagation is cheap and it restarts seldom, which suits plans and schedules that are easy."""
+"""MiniSat. Its propagation is cheap and it seldom restarts, which suits easy planning and scheduling formulas."""
 
 from satfolio_server.catalog.components import Options
 from satfolio_server.formula.stored import Formula

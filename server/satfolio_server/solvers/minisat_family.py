@@ -1,8 +1,11 @@
 """Loads MiniSat and its descendant Glucose, whose C++ classes have the same methods.
 
-Either can split on the formula's last clause: it assumes each of its literals in turn, lowest variable first, and keeps
-what it learns. If the clause says that a property fails in one of many steps, this is incremental bounded model
-checking, and each step's proof shortens the next one's. The verdict of UNSAT always comes from a last, plain search.
+Both take two parameters:
+- `phase`: try true before false for a variable that has no saved phase.
+- `split`: solve under each literal of the formula's last clause as an assumption, lowest variable first, and keep the
+  learned clauses between solves. If that clause says that a property fails in one of many steps, this is incremental
+  bounded model checking: what is learned at one step speeds up the next. UNSAT always comes from a final solve without
+  such a literal.
 """
 
 from typing import NamedTuple
@@ -21,9 +24,9 @@ _MOST_CASES = 10_000
 
 class Family(NamedTuple):
     prefix: str
-    """Of python-sat's functions for it."""
+    """The start of the names of python-sat's functions for this solver."""
     namespace: str
-    """As it is mangled in symbols."""
+    """The solver's C++ namespace, as it is spelled in mangled symbols."""
 
     def create(self, context: TaskContext) -> object:
         capsule = getattr(pysolvers, self.prefix + "new")()

@@ -40,7 +40,7 @@ def function(symbol: str, result: Any, *arguments: Any) -> Any:
 
 @functools.cache
 def address(symbol: str) -> int:
-    """Kernels take functions as addresses, which keeps them cacheable."""
+    """A native function's address. numba can cache a kernel that is passed this, but not one that embeds it."""
     return ctypes.cast(_library[symbol], ctypes.c_void_p).value or 0
 
 

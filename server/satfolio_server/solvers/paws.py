@@ -1,8 +1,14 @@
-"""PAWS (Thornton, Pham, Bain and Ferreira, 2004): in a local minimum, every false clause gains a unit of weight.
+"""PAWS, the pure additive weighting scheme (Thornton, Pham, Bain and Ferreira, 2004).
 
-Flips greedily lower the weight of the false clauses. After a set number of minima, all raised weights drop by
-a unit. The best number differs widely between formulas, so unless `decay_period` fixes it, several take turns.
-Strong on graph colouring and van der Waerden formulas. The walk never refutes.
+This local search gives every clause a weight, and greedily flips variables to lower the total weight of the false
+clauses. In a local minimum, it adds 1 to the weight of each false clause, until some flip pays again. Every so often it
+takes 1 from all raised weights, so that old minima are forgotten. This is strong on graph colouring and van der Waerden
+formulas.
+
+Parameters, besides `seed` and `flips` (see `local_search`):
+- `decay_period`: the number of weight increases between two decreases. The best value differs widely between formulas,
+  so the default, 0, cycles through several.
+- `sideways`: in a local minimum, the probability of trying a flip that leaves the cost equal before raising weights.
 """
 
 import itertools

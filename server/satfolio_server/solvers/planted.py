@@ -1,10 +1,14 @@
-"""Recovers an assignment that was hidden in a random 3-SAT formula, by belief propagation.
+"""Recovers an assignment that was planted in a random 3-SAT formula, by belief propagation.
 
-Generators of hard satisfiable formulas (Barthel et al., 2002; Jia, Moore and Strain, 2005) draw an assignment,
-then keep each random clause with a chance that depends on how many of its literals are true. The chances are
-picked to lead local search astray, but to inference that knows them every clause is evidence. We do not know
-them, so each attempt guesses them, refines the guess by expectation maximisation while beliefs propagate, and
-lets probSAT repair the likeliest assignment. It can find an assignment but never refute one's existence.
+Generators of hard satisfiable formulas (Barthel et al., 2002; Jia, Moore and Strain, 2005) draw an assignment, and then
+keep each random clause with a probability that depends on how many of its literals are true. The probabilities are
+chosen to mislead local search, but to Bayesian inference that knows them, every clause is evidence about the
+assignment. We do not know them. So each try guesses them, refines the guess by expectation maximisation during belief
+propagation, and starts probSAT from the likeliest assignment to repair the clauses that are still false.
+
+Parameters, besides `seed` and `flips` (see `local_search`), which counts the flips of all tries together:
+- `sweeps`: the passes of belief propagation over the clauses in each try.
+- `repair_flips`: the flips that probSAT gets in each try, for each clause of the formula.
 """
 
 from typing import Any, NamedTuple
@@ -29,9 +33,9 @@ _MOST_ODDS = 1e60
 
 class Beliefs(NamedTuple):
     odds: Array
-    """By literal code, that it is true. Plain odds are several times quicker to update than their logarithms."""
+    """By literal code: the odds that it is true. Plain odds are several times quicker to update than log odds."""
     messages: Array
-    """Beside `ClauseIndex.codes`: the factor that this clause contributes to this literal's odds."""
+    """Indexed like `ClauseIndex.codes`: the factor that this clause contributes to this literal's odds."""
     chances: Array
     """By its number of true literals, how likely the generator was to keep a clause. Only ratios matter."""
 
@@ -43,10 +47,10 @@ def load(formula: Formula, options: Options, context: TaskContext) -> Search:
 def _find_values(index: ClauseIndex, options: Options) -> Array | None:
     walk, odds = new_walk(index, options.whole("seed")), odds_by_breaks(index)
     beliefs = Beliefs(np.zeros(2 * len(walk.values)), np.zeros(len(index.codes)), np.zeros(4))
-    flips_per_attempt = 1 + options.whole("repair_flips") * len(walk.support)
-    for flips_left in range(options.whole("flips"), 0, -flips_per_attempt):
+    flips_per_try = 1 + options.whole("repair_flips") * len(walk.support)
+    for flips_left in range(options.whole("flips"), 0, -flips_per_try):
         false_count = infer(index, walk, beliefs, options.whole("sweeps"))
-        if not walk_on(index, walk, odds, false_count, min(flips_left, flips_per_attempt)):
+        if not walk_on(index, walk, odds, false_count, min(flips_left, flips_per_try)):
             return walk.values
     return None
 
@@ -54,7 +58,7 @@ def _find_values(index: ClauseIndex, options: Options) -> Array | None:
 @kernel
 def infer(index: ClauseIndex, walk: Walk, beliefs: Beliefs, sweeps: int) -> int:
     """Put the walk at the likeliest assignment under a new guess. Returns the number of false clauses."""
-    _guess_afresh(walk, beliefs)
+    _start_try(walk, beliefs)
     for sweep in range(sweeps):
         ones, twos, threes = _sweep(index, beliefs)
         if sweep >= _SWEEPS_BEFORE_LEARNING:
@@ -65,8 +69,12 @@ def infer(index: ClauseIndex, walk: Walk, beliefs: Beliefs, sweeps: int) -> int:
 
 
 @helper
-def _guess_afresh(walk: Walk, beliefs: Beliefs) -> None:
-    """Favours small chances for two true literals, which make a formula like a noisy system of parities."""
+def _start_try(walk: Walk, beliefs: Beliefs) -> None:
+    """Reset the beliefs, and guess the generator's probabilities.
+
+    The guess favours generators that seldom keep a clause with two true literals. Their formulas resemble noisy systems
+    of XOR constraints.
+    """
     random = walk.random
     two = 0.01 + 0.7 * random_fraction(random) ** 2
     balancing_three = 1 + two  # With this, true and false literals would be equally frequent.
@@ -74,7 +82,7 @@ def _guess_afresh(walk: Walk, beliefs: Beliefs) -> None:
     for position in range(len(beliefs.messages)):
         beliefs.messages[position] = 1.0
     for variable in range(len(walk.values)):
-        # Where the generator balances the signs, beliefs that start even would stay so.
+        # Noise breaks the tie: if the generator balances the signs, odds that start at 1 would stay there.
         _set_odds(beliefs, 2 * variable, 1 + _FIRST_NOISE * (random_fraction(random) - 0.5))
 
 

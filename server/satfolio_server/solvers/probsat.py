@@ -1,6 +1,16 @@
-"""probSAT (Balint and Schöning, 2012): flip a variable of a random false clause, less likely the more it breaks.
+"""probSAT (Balint and Schöning, 2012): local search that is guided only by break counts.
 
-The best local search known for uniform random formulas. The walk can find an assignment but never refute.
+Each step picks a random false clause and flips one of its variables. A variable's probability falls with its break
+count: the number of clauses that the flip would make false. Steps are very cheap, and this is among the best methods
+known for satisfiable uniform random formulas. The default constants are those of the authors' solver, version SC13.2,
+except that we choose among them by the mean clause length, not the longest.
+
+Parameters, besides `seed` and `flips` (see `local_search`):
+- `polynomial`: with a mean clause length under 3.5, probabilities are proportional to (0.9 + breaks) ** -polynomial.
+- `base`: with longer clauses they are proportional to base ** -breaks. The default, 0, picks the base by the clause
+  length. Any other value applies this rule to short clauses too.
+- `least_progress`: give up once a round of flips (0.15 for each clause, and at least 1000) lowers the number of false
+  clauses by less than this fraction. That makes a cheap first try on huge, easy formulas. 0 turns the test off.
 """
 
 import numpy as np
@@ -12,16 +22,16 @@ from satfolio_server.jit.kernels import Array, helper, kernel, random_below, ran
 from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.claim import Search
 from satfolio_server.solvers.local_search import local_search
-from satfolio_server.solvers.walk import Walk, flip, flip_sifting, new_walk, restart
+from satfolio_server.solvers.walk import Walk, flip, flip_long, new_walk, restart
 
 # A unit clause, to reach the kernels that simplify for all local searches.
 WARM_UP = (b"1 0 -1 2 3 0",)
 
 _MOST_BREAKS = 63
-_FLIPS_A_ROUND = 0.15
-"""For each clause."""
-_FEWEST_FLIPS = 1000
-_SIFT_ABOVE_MEAN_LENGTH = 4.5
+_ROUND_FLIPS = 0.15
+"""The length of a round, in flips for each clause."""
+_SHORTEST_ROUND = 1000
+_LONG_MEAN_LENGTH = 4.5
 
 
 def load(formula: Formula, options: Options, context: TaskContext) -> Search:
@@ -29,12 +39,11 @@ def load(formula: Formula, options: Options, context: TaskContext) -> Search:
 
 
 def _find_values(index: ClauseIndex, options: Options) -> Array | None:
-    """With `least_progress`, it gives up once a round of flips removes a smaller share of the false clauses."""
     walk, odds = new_walk(index, options.whole("seed")), odds_by_breaks(index, options["polynomial"], options["base"])
     false_count, flips = restart(index, walk), options.whole("flips")
-    a_round = max(_FEWEST_FLIPS, int(_FLIPS_A_ROUND * len(walk.support))) if options["least_progress"] else flips
-    for flips_left in range(flips, 0, -a_round):
-        before, false_count = false_count, walk_on(index, walk, odds, false_count, min(a_round, flips_left))
+    round_flips = max(_SHORTEST_ROUND, int(_ROUND_FLIPS * len(walk.support))) if options["least_progress"] else flips
+    for flips_left in range(flips, 0, -round_flips):
+        before, false_count = false_count, walk_on(index, walk, odds, false_count, min(round_flips, flips_left))
         if not false_count:
             return walk.values
         if false_count > (1 - options["least_progress"]) * before:
@@ -43,7 +52,7 @@ def _find_values(index: ClauseIndex, options: Options) -> Array | None:
 
 
 def odds_by_breaks(index: ClauseIndex, polynomial: float = 2.06, base: float = 0.0) -> Array:
-    """Without a `base`, polynomial decay for clauses of three literals, and exponential decay for longer ones."""
+    """A variable's relative probability of being flipped, indexed by its break count."""
     length = len(index.codes) / max(1, len(index.clause_starts) - 1)
     breaks = np.arange(_MOST_BREAKS + 1.0)
     if length < 3.5 and not base:
@@ -67,9 +76,9 @@ def choose_literal(index: ClauseIndex, walk: Walk, odds: Array, false_count: int
 @kernel
 def walk_on(index: ClauseIndex, walk: Walk, odds: Array, false_count: int, flips: int) -> int:
     """Flip until no clause is false or the flips are used up. Returns the number of false clauses."""
-    sift = len(index.codes) > _SIFT_ABOVE_MEAN_LENGTH * len(walk.support)
+    is_long = len(index.codes) > _LONG_MEAN_LENGTH * len(walk.support)
     while false_count and flips:
         code = choose_literal(index, walk, odds, false_count)
-        false_count = flip_sifting(index, walk, code, false_count) if sift else flip(index, walk, code, false_count)
+        false_count = flip_long(index, walk, code, false_count) if is_long else flip(index, walk, code, false_count)
         flips -= 1
     return false_count

@@ -51,7 +51,7 @@ class ProofLog:
 
     def _write(self, _cookie: int, address: int, count: int) -> int:
         if self._is_whole:
-            self._is_whole = False  # An exception cannot leave a callback, so this has to tell of it.
+            self._is_whole = False  # Stays false if the write raises, since ctypes swallows the exception.
             if self._size + count > self._most_bytes:
                 os.ftruncate(self._file, 0)
             else:

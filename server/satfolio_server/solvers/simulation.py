@@ -19,8 +19,8 @@ from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.claim import Claim, NoValues, Search
 
 PATTERNS = 1 << INNER_INPUTS
-_BLOCKS = PATTERNS // BITS
-"""In a row."""
+_BLOCKS_PER_ROW = PATTERNS // BITS
+"""A row of memory holds one signal's value under each of the input patterns."""
 
 
 def load(formula: Formula, options: Options, context: TaskContext) -> Search:
@@ -32,8 +32,8 @@ def load(formula: Formula, options: Options, context: TaskContext) -> Search:
 
 
 def search(program: Program) -> Claim:
-    """Only the inputs get values, which is all that the way back from a circuit reads."""
-    memory, alive = new_blocks(program.rows, _BLOCKS), new_blocks(_BLOCKS)
+    """An assignment covers only the circuit's inputs. The transform's `restore` derives the other variables."""
+    memory, alive = new_blocks(program.rows, _BLOCKS_PER_ROW), new_blocks(_BLOCKS_PER_ROW)
     for bit, variable in enumerate(program.inputs[:INNER_INPUTS]):
         memory[variable + 1].view(np.uint8).ravel()[:] = np.packbits(np.arange(PATTERNS) >> bit & 1, bitorder="little")
     outer_rows = program.inputs[INNER_INPUTS:] + 1
@@ -48,32 +48,32 @@ def search(program: Program) -> Claim:
 
 @helper
 def _operand(memory: Array, operand: int, block: int) -> Any:
-    return read(memory, (operand >> 1) * _BLOCKS + block) ^ repeated(-(operand & 1))
+    return read(memory, (operand >> 1) * _BLOCKS_PER_ROW + block) ^ repeated(-(operand & 1))
 
 
 @helper
 def _run(operations: Array, start: int, memory: Array, alive: Array) -> bool:
     """Whether any pattern meets all constraints. Those that do are left in `alive`."""
-    for block in range(_BLOCKS):
+    for block in range(_BLOCKS_PER_ROW):
         write(alive, block, repeated(-1))
     for position in range(start, len(operations)):
         operation = operations[np.uint64(position)]
-        kind, target, first, second = operation[0], operation[1] * _BLOCKS, operation[2] + 0, operation[3] + 0
+        kind, target, first, second = operation[0], operation[1] * _BLOCKS_PER_ROW, operation[2] + 0, operation[3] + 0
         if kind == AND:
-            for block in range(_BLOCKS):
+            for block in range(_BLOCKS_PER_ROW):
                 write(memory, target + block, _operand(memory, first, block) & _operand(memory, second, block))
         elif kind == XOR:
             first, second = first ^ (second & 1), second & -2
-            for block in range(_BLOCKS):
+            for block in range(_BLOCKS_PER_ROW):
                 write(memory, target + block, _operand(memory, first, block) ^ _operand(memory, second, block))
         elif kind == MUX:
             third = operation[4] + 0
-            for block in range(_BLOCKS):
+            for block in range(_BLOCKS_PER_ROW):
                 select, then = _operand(memory, first, block), _operand(memory, second, block)
                 write(memory, target + block, select & then | ~select & _operand(memory, third, block))
         else:
             any_alive = repeated(0)
-            for block in range(_BLOCKS):
+            for block in range(_BLOCKS_PER_ROW):
                 write(alive, block, read(alive, block) & _operand(memory, first, block))
                 any_alive = any_alive | read(alive, block)
             if not has_bits(any_alive):
@@ -83,12 +83,12 @@ def _run(operations: Array, start: int, memory: Array, alive: Array) -> bool:
 
 @kernel
 def _count_up(operations: Array, starts: Array, outer_rows: Array, memory: Array, alive: Array) -> int:
-    """The first value of the outer inputs with which some pattern is a solution, or -1."""
+    """Count through the values of the outer inputs. Returns the first under which a pattern is a solution, or -1."""
     for count in range(1 << len(outer_rows)):
         level = min(lowest_bit(count), len(outer_rows))
         for bit in range(min(level + 1, len(outer_rows))):
-            for block in range(_BLOCKS):
-                write(memory, outer_rows[bit] * _BLOCKS + block, repeated(-(count >> bit & 1)))
+            for block in range(_BLOCKS_PER_ROW):
+                write(memory, outer_rows[bit] * _BLOCKS_PER_ROW + block, repeated(-(count >> bit & 1)))
         if _run(operations, starts[level], memory, alive):
             return count
     return -1

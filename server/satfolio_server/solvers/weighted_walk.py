@@ -1,7 +1,9 @@
-"""A walk whose clauses have weights, with what each flip would gain kept up to date.
+"""Local search with clause weights: the state and the moves that DDFW and PAWS share.
 
-A variable's gain is the weight of the false clauses that its flip would repair, less the weight of the
-clauses that it would break. Weights are integers, so gains never drift from a recount.
+The search lowers the total weight of the false clauses, and escapes a local minimum by changing the weights. A
+variable's gain (often called its score) is the weight of the false clauses that its flip would satisfy, less the weight
+of the clauses that it would break. Gains are updated incrementally. Weights are integers, so no rounding error builds
+up.
 """
 
 from typing import Any, NamedTuple
@@ -10,14 +12,14 @@ import numpy as np
 
 from satfolio_server.formula.index import ClauseIndex, clause_of, clauses_with
 from satfolio_server.jit.kernels import Array, helper, kernel, random_below, random_fraction
-from satfolio_server.solvers.walk import Walk, add_false, remove_false, share_of, sole_variable, true_literals
+from satfolio_server.solvers.walk import Walk, add_false, remove_false, sole_variable, support_from, true_literals
 
 NO_VARIABLE = -1
 _MOST_COMPARED = 64
 
 
 class Weighting(NamedTuple):
-    """Goes with a `Walk`, whose `breaks` it replaces: flips here leave those stale."""
+    """Accompanies a `Walk`. `gains` takes the place of its `breaks`, which `flip_weighted` does not update."""
 
     weights: Array
     gains: Array
@@ -26,7 +28,7 @@ class Weighting(NamedTuple):
     is_candidate: Array
     candidate_count: Array
     sideways: float
-    """The chance of a flip that gains nothing, where none gains."""
+    """In a local minimum, the probability of trying a flip with a gain of 0."""
 
 
 def new_weighting(index: ClauseIndex, walk: Walk, weight: int, sideways: float) -> Weighting:
@@ -72,7 +74,7 @@ def add_weight(index: ClauseIndex, walk: Walk, weighting: Weighting, clause: int
 
 @helper
 def choose_variable(index: ClauseIndex, walk: Walk, weighting: Weighting, false_count: int) -> int:
-    """One that gains, or now and then one that loses nothing. `NO_VARIABLE` means that weights should change."""
+    """A variable with a positive gain, or sometimes a sideways move. `NO_VARIABLE` means that weights should change."""
     variable = _best_variable(walk, weighting)
     if variable == NO_VARIABLE and random_fraction(walk.random) < weighting.sideways:
         return _sideways_variable(index, walk, weighting, false_count)
@@ -117,12 +119,12 @@ def _best_variable(walk: Walk, weighting: Weighting) -> int:
 @helper
 def flip_weighted(index: ClauseIndex, walk: Walk, weighting: Weighting, variable: Any, false_count: int) -> int:
     """Returns the new number of false clauses."""
-    made_true, share = 2 * variable + walk.values[variable], share_of(variable)
+    made_true, contribution = 2 * variable + walk.values[variable], support_from(variable)
     weights, gains = weighting.weights, weighting.gains
     gain = gains[variable]
     walk.values[variable] = not walk.values[variable]
     for clause in clauses_with(index, made_true ^ 1):
-        after = walk.support[clause] - share
+        after = walk.support[clause] - contribution
         walk.support[clause] = after
         if after == 0:
             false_count = add_false(walk, clause, false_count)
@@ -133,7 +135,7 @@ def flip_weighted(index: ClauseIndex, walk: Walk, weighting: Weighting, variable
             gains[np.uint32(sole_variable(after) if is_sole else variable)] -= weights[clause]
     for clause in clauses_with(index, made_true):
         before = walk.support[clause]
-        walk.support[clause] = before + share
+        walk.support[clause] = before + contribution
         if before == 0:
             false_count = remove_false(walk, clause, false_count)
             for code in clause_of(index, clause):
@@ -141,7 +143,7 @@ def flip_weighted(index: ClauseIndex, walk: Walk, weighting: Weighting, variable
         else:
             was_sole = true_literals(before) == 1
             _add_gain(weighting, np.uint32(sole_variable(before) if was_sole else variable), weights[clause] * was_sole)
-    # The loops used the flipped variable as a dump, to save branches. Flipping back would undo its gain.
+    # To avoid branches, the loops sent unwanted updates to the flipped variable. Its true gain is the old one negated.
     gains[variable] = 0
     _add_gain(weighting, variable, -gain)
     return false_count

@@ -1,1 +1,1 @@
-"""Solves that outlive their connection, and the daemon's process."""
+"""Jobs: solves that outlive the caller's connection, and survive a restart of the daemon."""

@@ -100,7 +100,7 @@ def proof_path(folder: Path, job_id: str) -> Path:
 
 @contextlib.contextmanager
 def naming_database_errors(folder: Path) -> Iterator[None]:
-    """Raises StateError for damage, and LimitError for what may pass."""
+    """Raises StateError for a damaged database, and LimitError for a passing fault such as a full disk."""
     with naming_disk_errors():
         try:
             yield
@@ -118,7 +118,7 @@ def _damaged(folder: Path, cause: str) -> StateError:
 
 
 def _create(path: Path) -> None:
-    """Under another name first, so that a crash cannot leave an empty database behind."""
+    """The database is built under another name and then renamed, so that a crash cannot leave an empty one behind."""
     (partial := path.with_name(f".{path.name}")).unlink(missing_ok=True)
     with contextlib.closing(sqlite3.connect(partial)) as database:
         database.executescript(f"BEGIN; {_SCHEMA} COMMIT;")

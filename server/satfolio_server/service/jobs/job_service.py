@@ -36,7 +36,7 @@ class JobService:
                 store, options = self._jobs()[0], await incoming.options()
                 if len(options.idempotency_key) > _LONGEST_KEY:
                     raise InputError(f"an idempotency key has at most {_LONGEST_KEY} characters")
-                # What is wrong with the options is refused now, and not when the job's turn comes.
+                # Bad options are refused now, and not when the job starts.
                 self.engine.initial_state(request_from(options, b"", self.engine.settings, on_proof=_discard))
                 return wire.job_message(await store.submit(call.caller.name, options, incoming.parts()))
 

@@ -1,4 +1,4 @@
-"""The job table and its files for the event loop, which must never wait for a disk."""
+"""Gives the event loop access to the job table and its files, without ever making it wait for the disk."""
 
 import asyncio
 import errno

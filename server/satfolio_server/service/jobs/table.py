@@ -85,7 +85,7 @@ class JobTable:
         return outcome
 
     def requeue_running(self, after_crash: bool) -> None:
-        """A job may be the cause of a crash, so it gets only so many attempts. A shutdown does not count as one."""
+        """A job may have caused a crash, so it is started only a few times. A shutdown does not use one up."""
         for record in self._select("state = 'RUNNING'"):
             if after_crash and record.attempts >= MOST_ATTEMPTS:
                 error = f"the daemon died under this job {record.attempts} times"

@@ -1,7 +1,10 @@
-"""Refutes by counting: more pigeons than holes, which takes resolution exponentially long (Haken, 1985).
+"""Refutes formulas by counting arguments, such as the pigeonhole principle.
 
-Cardinality constraints are recovered from the clauses (Biere, Le Berre, Lonca and Manthey, 2014),
-and linear programming looks for a weighted sum of them that no assignment can reach.
+Resolution needs exponentially many steps to show that n + 1 pigeons do not fit n holes (Haken, 1985), and so does CDCL.
+Yet adding up "each pigeon has a hole" and "each hole has at most one pigeon" shows it at once. This solver recovers
+such cardinality constraints from the clauses (Biere, Le Berre, Lonca and Manthey, 2014). Linear programming then looks
+for a weighted sum of them that no assignment satisfies, and the sum is checked in exact integers. If there is none, the
+solver gives up.
 """
 
 from collections.abc import Iterator
@@ -15,7 +18,7 @@ from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array
 from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers.claim import Claim, NoValues, Search
-from satfolio_server.solvers.counting.conflicts import at_most_ones, literals_in_demand
+from satfolio_server.solvers.counting.conflicts import at_most_ones, candidate_literals
 from satfolio_server.solvers.counting.constraints import AtLeast, clauses_as_constraints, joined, refutes
 from satfolio_server.solvers.counting.farkas import farkas_weights
 from satfolio_server.solvers.counting.rivals import rival_groups
@@ -28,7 +31,7 @@ WARM_UP = (b"7 0 1 2 0 3 4 0 5 6 0 -1 -3 0 -1 -5 0 -3 -5 0 -2 -4 0 -2 -6 0 -4 8 
 def load(formula: Formula, options: Options, context: TaskContext) -> Search:
     def search() -> Claim:
         simplified = simplify(index_formula(formula))
-        if simplified is None or any(_overcommitted(simplified.index, found) for found in _recover(simplified.index)):
+        if simplified is None or any(_is_infeasible(simplified.index, found) for found in _recover(simplified.index)):
             return NoValues.UNSATISFIABLE
         return NoValues.GAVE_UP
 
@@ -42,7 +45,7 @@ def _recover(index: ClauseIndex) -> Iterator[AtLeast]:
         if len(group) > lengths[group].min():
             yield at_most_ones(index, np.unique(clauses_as_constraints(index, group).codes), propagate=False)
     subsets = subset_constraints(index)
-    literals = literals_in_demand(index)
+    literals = candidate_literals(index)
     direct = at_most_ones(index, literals, propagate=False)
     yield joined(subsets, direct)
     implied = at_most_ones(index, literals, propagate=True)
@@ -50,8 +53,8 @@ def _recover(index: ClauseIndex) -> Iterator[AtLeast]:
         yield joined(subsets, direct, implied)
 
 
-def _overcommitted(index: ClauseIndex, recovered: AtLeast) -> bool:
-    # One half for every variable meets all clauses, so some constraint must ask for more.
+def _is_infeasible(index: ClauseIndex, recovered: AtLeast) -> bool:
+    # Setting every variable to 1/2 satisfies the LP, unless a constraint needs over half of its literals.
     if not np.any(2 * recovered.bounds > recovered.lengths):
         return False
     constraints = joined(recovered, clauses_as_constraints(index, _opposed_clauses(index, recovered)))
@@ -60,7 +63,7 @@ def _overcommitted(index: ClauseIndex, recovered: AtLeast) -> bool:
 
 
 def _opposed_clauses(index: ClauseIndex, recovered: AtLeast) -> Array:
-    """The clauses in which every literal's truth costs some recovered constraint a literal."""
+    """The clauses whose literals all occur negated in the recovered constraints, so that a sum can cancel them."""
     opposed = np.zeros(len(index.occurrence_starts), np.bool_)
     opposed[recovered.codes ^ 1] = True
     return np.flatnonzero(np.logical_and.reduceat(opposed[index.codes], index.clause_starts[:-1]))

@@ -10,12 +10,12 @@ from satfolio_server.jit.kernels import Array, helper, kernel
 from satfolio_server.jit.sorting import sort
 
 MOST_VERTICES = 1 << 14
-_MOST_MEMBERS = 200_000
+_MOST_CLIQUE_VERTICES = 200_000
 _MOST_WORK = 30_000_000
 
 
 class _Cover(NamedTuple):
-    members: Array
+    clique_vertices: Array
     sizes: Array
     uncovered: Array
     candidates: Array
@@ -34,11 +34,16 @@ def connect(graph: Array, first: int, second: int) -> None:
 
 
 def covering_cliques(graph: Array) -> tuple[Array, Array]:
-    """All cliques' members in a row, and the cliques' sizes. Edges stay uncovered if the work runs out."""
+    """The vertices of all cliques, concatenated, and the cliques' sizes. The work limit may leave edges uncovered."""
     vertices, words = graph.shape
-    members, sizes = np.empty(_MOST_MEMBERS + vertices, np.int64), np.empty(_MOST_MEMBERS, np.int64)
-    count = _cover(graph, _Cover(members, sizes, graph.copy(), np.empty(words, np.int64), np.empty(vertices, np.int64)))
-    return members[: sizes[:count].sum()], sizes[:count]
+    clique_vertices, sizes = (
+        np.empty(_MOST_CLIQUE_VERTICES + vertices, np.int64),
+        np.empty(_MOST_CLIQUE_VERTICES, np.int64),
+    )
+    count = _cover(
+        graph, _Cover(clique_vertices, sizes, graph.copy(), np.empty(words, np.int64), np.empty(vertices, np.int64))
+    )
+    return clique_vertices[: sizes[:count].sum()], sizes[:count]
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -53,20 +58,20 @@ def _lowest_bit(word: int) -> Any:
 
 @kernel
 def _cover(graph: Array, cover: _Cover) -> int:
-    """Vertices take turns, so that each is in some clique before any is in many."""
+    """Each pass starts at most one clique from each vertex, so that the work limit leaves no part of the graph out."""
     vertices, words = graph.shape
     count, used, work, before = 0, 0, 0, -1
     while count > before:
         before = count
         for first in range(vertices):
-            if work > _MOST_WORK or used >= _MOST_MEMBERS:
+            if work > _MOST_WORK or used >= _MOST_CLIQUE_VERTICES:
                 return count
             work += words
             for word in range(words):
                 if cover.uncovered[first, word]:
                     second = 64 * word + _lowest_bit(cover.uncovered[first, word])
                     ranked = _rank_common_neighbours(graph, cover, first, second)
-                    cover.members[used], cover.members[used + 1] = first, second
+                    cover.clique_vertices[used], cover.clique_vertices[used + 1] = first, second
                     end = _grow(graph, cover, ranked, used + 2)
                     _mark_covered(cover, used, end)
                     cover.sizes[count] = end - used
@@ -78,7 +83,10 @@ def _cover(graph: Array, cover: _Cover) -> int:
 
 @helper
 def _rank_common_neighbours(graph: Array, cover: _Cover, first: int, second: int) -> int:
-    """Those with the most neighbours among the others come first. The vertex is the key's low half."""
+    """Sort an edge's common neighbours by their degree among each other, highest first. Returns their number.
+
+    Each key in `cover.ranking` holds the negated degree in its high 32 bits and the vertex in its low 32 bits.
+    """
     words, ranked = graph.shape[1], 0
     for word in range(words):
         cover.candidates[word] = graph[first, word] & graph[second, word]
@@ -100,7 +108,7 @@ def _grow(graph: Array, cover: _Cover, ranked: int, end: int) -> int:
     for key in cover.ranking[:ranked]:
         vertex = key & 0xFFFFFFFF
         if cover.candidates[vertex >> 6] >> (vertex & 63) & 1:
-            cover.members[end] = vertex
+            cover.clique_vertices[end] = vertex
             end += 1
             for word in range(graph.shape[1]):
                 cover.candidates[word] &= graph[vertex, word]
@@ -109,6 +117,6 @@ def _grow(graph: Array, cover: _Cover, ranked: int, end: int) -> int:
 
 @helper
 def _mark_covered(cover: _Cover, start: int, end: int) -> None:
-    for first in cover.members[start:end]:
-        for second in cover.members[start:end]:
+    for first in cover.clique_vertices[start:end]:
+        for second in cover.clique_vertices[start:end]:
             cover.uncovered[first, second >> 6] &= ~(1 << (second & 63))

@@ -15,10 +15,11 @@ from satfolio_server.solvers.counting.constraints import AtLeast
 _MOST_PROPAGATION = 3_000_000
 
 
-def literals_in_demand(index: ClauseIndex) -> Array:
-    """The literals of long clauses, and of those binary clauses that look like a pigeon with two holes.
+def candidate_literals(index: ClauseIndex) -> Array:
+    """The literals among which to look for at-most-one constraints: those that may put a pigeon in a hole.
 
-    Such a clause's literals occur nowhere else, unlike the auxiliary literals of an encoding.
+    They are the literals of clauses longer than two. A binary clause counts too if each of its literals is one of those
+    or occurs nowhere else, as for a pigeon with two holes. That leaves out the auxiliary literals of an encoding.
     """
     lengths = np.diff(index.clause_starts)
     wanted = np.zeros(len(index.occurrence_starts) - 1, np.bool_)
@@ -26,13 +27,16 @@ def literals_in_demand(index: ClauseIndex) -> Array:
     starts = index.clause_starts[:-1][lengths == 2]
     first, second = index.codes[starts], index.codes[starts + 1]
     eligible = wanted | (np.diff(index.occurrence_starts) == 1)
-    demands = eligible[first] & eligible[second]
-    wanted[first[demands]] = wanted[second[demands]] = True
+    both_eligible = eligible[first] & eligible[second]
+    wanted[first[both_eligible]] = wanted[second[both_eligible]] = True
     return np.flatnonzero(wanted)
 
 
 def at_most_ones(index: ClauseIndex, literals: Array, propagate: bool) -> AtLeast:
-    """Each is stated as: all but one of the negations are true. There are none if the literals are too many."""
+    """At-most-one constraints among the literals, or none if there are too many literals to search.
+
+    At most one of n literals is expressed as at least n - 1 of their negations.
+    """
     if len(literals) > MOST_VERTICES:
         literals = literals[:0]
     vertex_of = np.full(len(index.occurrence_starts) - 1, -1, np.int64)
@@ -41,8 +45,8 @@ def at_most_ones(index: ClauseIndex, literals: Array, propagate: bool) -> AtLeas
     _connect_direct(index, literals, vertex_of, graph)
     if propagate:
         _connect_implied(index, new_trail(index), literals, vertex_of, graph)
-    members, sizes = covering_cliques(graph)
-    return AtLeast(literals[members] ^ 1, sizes, sizes - 1)
+    clique_vertices, sizes = covering_cliques(graph)
+    return AtLeast(literals[clique_vertices] ^ 1, sizes, sizes - 1)
 
 
 @kernel

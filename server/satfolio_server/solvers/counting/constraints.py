@@ -31,7 +31,10 @@ def clauses_as_constraints(index: ClauseIndex, clauses: Array) -> AtLeast:
 
 
 def refutes(constraints: AtLeast, weights: Array) -> bool:
-    """Whether the weighted sum asks for more than it gets when each variable takes its heavier literal."""
+    """Whether no assignment satisfies the weighted sum of the constraints.
+
+    The sum's left side is largest when each variable takes the literal with the larger coefficient.
+    """
     if weights.min() < 0 or weights.max() > MOST_WEIGHT:
         return False
     by_literal = np.zeros((constraints.codes.max() | 1) + 1, np.int64)

@@ -1,7 +1,9 @@
-"""Groups of clauses that compete for the same things, like the vertices of a clique for colours.
+"""Finds groups of clauses that compete for the same resources, as pigeons do for holes.
 
-Two clauses are rivals if half of one's literals conflict with literals of the other. This only
-says where to look: no conclusion rests on it.
+We call two clauses rivals if binary clauses forbid at least half of one's literals together with some literal of the
+other. In a colouring formula, the clauses that give adjacent vertices a colour are rivals, and a group of pairwise
+rivals is a clique of the graph. A group with more clauses than colours is a small place to look for a counting
+argument. This is only a heuristic: no answer rests on it.
 """
 
 from typing import NamedTuple
@@ -18,7 +20,7 @@ _WORK_PER_LITERAL = 6
 
 class _Tally(NamedTuple):
     vertex_of: Array
-    """By clause, or -1."""
+    """By clause: its vertex in the graph of rivals, or -1 if it is too short to have one."""
     seen_by: Array
     """By literal: the last vertex that it conflicted with."""
     counted_for: Array
@@ -37,10 +39,10 @@ def rival_groups(index: ClauseIndex) -> list[Array]:
     _connect_rivals(
         index, clauses, _Tally(vertex_of, seen_by, np.full_like(clauses, -1), np.zeros_like(clauses)), graph
     )
-    members, sizes = covering_cliques(graph)
+    clique_vertices, sizes = covering_cliques(graph)
     ends = np.cumsum(sizes)
     largest = np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]
-    return [clauses[members[ends[clique] - sizes[clique] : ends[clique]]] for clique in largest]
+    return [clauses[clique_vertices[ends[clique] - sizes[clique] : ends[clique]]] for clique in largest]
 
 
 @kernel
@@ -59,7 +61,10 @@ def _connect_rivals(index: ClauseIndex, clauses: Array, tally: _Tally, graph: Ar
 
 @helper
 def _count_conflict(index: ClauseIndex, tally: _Tally, graph: Array, vertex: int, code: int) -> int:
-    """Credit the clauses with a literal that conflicts with the vertex. Returns the work done."""
+    """`code` conflicts with a literal of the vertex's clause: count a hit for each clause that has it.
+
+    Returns the work done.
+    """
     if tally.seen_by[code] == vertex:
         return 0
     tally.seen_by[code] = vertex

@@ -1,4 +1,4 @@
-"""Small cardinality constraints that are written out in full.
+"""Recovers small cardinality constraints from their binomial encoding, which has no auxiliary variables.
 
 If every k of n literals form a clause, at most k - 1 of them are false, so at least n - k + 1 are true.
 """
@@ -30,7 +30,10 @@ def subset_constraints(index: ClauseIndex) -> AtLeast:
 
 
 def _candidates(index: ClauseIndex, length: int) -> list[Codes]:
-    """The clauses that, whichever literal is left out, seem by a hash to share the rest with another."""
+    """The clauses of this length that could be part of a binomial encoding.
+
+    Whichever literal is left out of such a clause, another clause contains the rest. Hashes test this approximately.
+    """
     starts = index.clause_starts[:-1][np.diff(index.clause_starts) == length]
     if not length < len(starts) <= _MOST_SCREENED:
         return []

@@ -1,10 +1,12 @@
-"""Look-ahead DPLL, after march (Heule and van Maaren) and kcnfs (Dubois and Dequen).
+"""Look-ahead DPLL, in the style of the solver march (Heule and van Maaren).
 
-It learns nothing and spends its time on choosing variables, which is how random formulas are best refuted.
-`sparse` searches any formula. `dense` is faster for long clauses over few variables.
+A look-ahead solver learns no clauses. It spends its time at each node on finding failed literals, and on choosing the
+variable that simplifies both branches most. Learned clauses are of little use on random formulas, so the smaller tree
+makes this much faster than CDCL at refuting them.
 
-Both only decide, propagate units and negate what has failed, which `refutation` logs as a proof. Floating point only
-guides choices.
+There are two searches. `sparse` takes any formula. `dense` is faster for long clauses over few variables, and does
+without probing. Both only decide, propagate units and negate failed literals, so `refutation` can log their trees as
+DRAT proofs. Floating point only guides the choices, and cannot make an answer wrong.
 """
 
 from satfolio_server.catalog.components import Options

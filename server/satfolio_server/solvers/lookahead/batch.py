@@ -1,4 +1,8 @@
-"""Unit propagation in 256 nodes of a search tree at once, each in its own lane of every literal's block."""
+"""Unit propagation in 256 nodes of a search tree at once.
+
+Each literal has a block of 256 bits. A lane is one bit position, and holds the assignment of one node. A bitwise
+operation on blocks thus does the same step in all the nodes.
+"""
 
 from typing import Any, NamedTuple
 
@@ -16,15 +20,15 @@ _FEWEST_NEW_SHARED = 4
 
 class Batch(NamedTuple):
     true_in: Array
-    """By literal code: the lanes in which it is true. One more variable is false everywhere."""
+    """By literal code: the lanes in which it is true. An extra variable, false in all lanes, serves as padding."""
     rows: Array
-    """By clause: its literal codes, padded with that variable to two words, which are quick to copy."""
+    """By clause: its literal codes, padded to eight. That makes a row two 64-bit words, which are quick to copy."""
     is_shared: Array
     """By literal code: whether it has been true in all lanes since the open rows were listed."""
     is_satisfied: Array
     """By clause: whether it has such a literal."""
     open_rows: Array
-    """The rows of the other clauses."""
+    """The rows of the clauses that are not satisfied in this way. Only these are propagated."""
 
 
 def new_batch(index: ClauseIndex) -> Batch:
@@ -42,7 +46,10 @@ def new_batch(index: ClauseIndex) -> Batch:
 
 @helper
 def renew_shared(batch: Batch) -> bool:
-    """Whether the open rows have to be listed anew, which pays only for several new literals."""
+    """Update `is_shared` if that is due, and return whether the open rows must then be listed again.
+
+    It is due when a shared literal is no longer true in all lanes, or when enough new ones are to repay the work.
+    """
     lost = gained = 0
     for code in range(len(batch.is_shared)):
         is_shared = not has_bits(~read(batch.true_in, code))
@@ -73,7 +80,7 @@ def list_open_rows(index: ClauseIndex, batch: Batch) -> Any:
 
 @helper
 def sweep(batch: Batch, count: int, width: int) -> None:
-    """Make true each literal whose fellows in a clause are all false, unless it is false itself."""
+    """One pass of unit propagation: make a literal true where the rest of its clause is false and it is not."""
     true_in, rows = batch.true_in, batch.open_rows
     for row in range(count):
         all_false = all_but_one = ~no_bits()

@@ -1,8 +1,9 @@
-"""The search for long clauses over few variables, where probes seldom fail and nodes have to be cheap.
+"""DPLL for long clauses over few variables, such as random 5-SAT and 7-SAT.
 
-Open nodes wait on a stack, each as a set of true literals. The top 256 are transposed into the lanes of a batch,
-which propagates units and chooses variables for all of them with bitwise operations. Neighbours on the stack share
-their first decisions, so the clauses that those satisfy are left out.
+On these formulas, probing seldom finds a failed literal, so it pays more to make each node cheap. Open nodes wait on a
+stack, each as a set of true literals. The top 256 are transposed into the lanes of a batch, which propagates units and
+chooses variables for all of them with bitwise operations. Neighbours on the stack share their first decisions, so the
+clauses that those satisfy are skipped for the whole batch.
 """
 
 from typing import Any, NamedTuple
@@ -22,18 +23,18 @@ from satfolio_server.jit.blocks import (
 from satfolio_server.jit.kernels import Array, helper, kernel
 from satfolio_server.solvers.lookahead.batch import LONGEST, Batch, list_open_rows, new_batch, renew_shared, sweep
 from satfolio_server.solvers.lookahead.branching import (
-    Census,
+    Scores,
     choose,
     list_occurrences,
     measure_lengths,
-    new_census,
+    new_scores,
     weigh,
 )
 from satfolio_server.solvers.lookahead.refutation import Tree, branch, new_tree, refute_upwards
 
 _MOST_VARIABLES = 200
 _MOST_CLAUSES = 1 << 15
-# Units that are left after these are found in the children.
+# Passes of unit propagation in a node. Units that they miss are found in its children.
 _SWEEPS = 3
 _FAILED = -1
 
@@ -48,7 +49,7 @@ class Frontier(NamedTuple):
     solved: Array
     """One block: the lanes that satisfy the formula."""
     tree_nodes: Array
-    """For a proof, by position in `stack`. The last 256 are scratch space."""
+    """By position in `stack`: that node's number in the proof's `Tree`. The last 256 are scratch space."""
 
 
 def suits(index: ClauseIndex) -> bool:
@@ -66,7 +67,7 @@ def solve(index: ClauseIndex, proof_stream: int = 0) -> Array | None:
     tree = new_tree(proof_stream, stack.shape[1])  # At each depth, only the children of one batch are needed.
     tree_nodes = np.zeros(len(tree.nodes) + BITS, np.uint32)
     frontier = Frontier(stack, nodes, np.zeros(BITS, np.int64), new_blocks(1), tree_nodes)
-    if not _search(index, batch, new_census(index), frontier, int(np.diff(index.clause_starts).max()), tree):
+    if not _search(index, batch, new_scores(index), frontier, int(np.diff(index.clause_starts).max()), tree):
         return None
     word = int(frontier.solved.argmax())
     lane = np.uint64(1 << int(frontier.solved[0, word]).bit_length() - 1)
@@ -74,43 +75,43 @@ def solve(index: ClauseIndex, proof_stream: int = 0) -> Array | None:
 
 
 @kernel
-def _search(index: ClauseIndex, batch: Batch, census: Census, frontier: Frontier, width: int, tree: Tree) -> bool:
+def _search(index: ClauseIndex, batch: Batch, scores: Scores, frontier: Frontier, width: int, tree: Tree) -> bool:
     """The stack stays sorted by depth, with the children of at most one batch at each."""
     size, count = 1, 0
     while size:
         taken = min(size, BITS)
         size -= taken
-        _take(batch, frontier, size, taken)
+        _pop_batch(batch, frontier, size, taken)
         if renew_shared(batch) or not count:
             count = list_open_rows(index, batch)
-            list_occurrences(batch, census, count, width)
+            list_occurrences(batch, scores, count, width)
         # With a constant width, the loops over a clause are unrolled.
         if width <= 5:
-            failed, unfinished = _examine(batch, census, count, 5)
+            failed, unfinished = _examine(batch, scores, count, 5)
         else:
-            failed, unfinished = _examine(batch, census, count, LONGEST)
+            failed, unfinished = _examine(batch, scores, count, LONGEST)
         if has_bits(~unfinished):
             write(frontier.solved, 0, ~unfinished)
             return True
-        weigh(batch, census, count, ~failed)
-        choose(batch, census, ~failed)
-        _list_decisions(census, frontier.decisions)
+        weigh(batch, scores, count, ~failed)
+        choose(batch, scores, ~failed)
+        _list_decisions(scores, frontier.decisions)
         if tree.stream:
             _record(tree, frontier, size, taken)
-        size = _put_back(batch, frontier, size, taken)
+        size = _push_children(batch, frontier, size, taken)
     return False
 
 
 @helper
-def _examine(batch: Batch, census: Census, count: int, width: int) -> tuple[Any, Any]:
+def _examine(batch: Batch, scores: Scores, count: int, width: int) -> tuple[Any, Any]:
     for _ in range(_SWEEPS):
         sweep(batch, count, width)
-    return measure_lengths(batch, census, count, width)
+    return measure_lengths(batch, scores, count, width)
 
 
 @helper
-def _take(batch: Batch, frontier: Frontier, start: int, taken: int) -> None:
-    """Spare lanes repeat the last node."""
+def _pop_batch(batch: Batch, frontier: Frontier, start: int, taken: int) -> None:
+    """Move nodes from the stack into the batch. If there are fewer than 256, the spare lanes repeat the last."""
     for word in range(len(frontier.nodes)):
         for position in range(BITS):
             frontier.nodes[word, position] = frontier.stack[word, np.uint64(start + min(position, taken - 1))]
@@ -118,12 +119,12 @@ def _take(batch: Batch, frontier: Frontier, start: int, taken: int) -> None:
 
 
 @helper
-def _list_decisions(census: Census, decisions: Array) -> None:
+def _list_decisions(scores: Scores, decisions: Array) -> None:
     for position in range(BITS):
         decisions[position] = _FAILED
-    for code in range(len(census.chosen)):
+    for code in range(len(scores.chosen)):
         for word in range(WORDS):
-            bits = census.chosen[code, word]
+            bits = scores.chosen[code, word]
             while bits:
                 decisions[WORDS * lowest_bit(bits) + word] = code
                 bits &= bits - np.uint64(1)
@@ -131,7 +132,7 @@ def _list_decisions(census: Census, decisions: Array) -> None:
 
 @helper
 def _record(tree: Tree, frontier: Frontier, size: int, taken: int) -> None:
-    """Do in the tree what `_put_back` does on the stack."""
+    """Do in the tree what `_push_children` does on the stack."""
     nodes, scratch = frontier.tree_nodes, len(frontier.tree_nodes) - BITS
     for position in range(taken):
         nodes[scratch + position] = nodes[size + position]
@@ -145,7 +146,7 @@ def _record(tree: Tree, frontier: Frontier, size: int, taken: int) -> None:
 
 
 @helper
-def _put_back(batch: Batch, frontier: Frontier, size: int, taken: int) -> int:
+def _push_children(batch: Batch, frontier: Frontier, size: int, taken: int) -> int:
     """Push the children of the nodes that have not failed, in order. Returns the new size of the stack."""
     transpose(batch.true_in)
     for position in range(taken):

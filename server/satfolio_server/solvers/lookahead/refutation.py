@@ -1,7 +1,8 @@
 """Logs a search tree as a binary DRAT proof, of clauses that all follow by reverse unit propagation.
 
 A node is a literal assumed under its ancestors: a decision or a probe. It is refuted when units propagate to a conflict
-there, given the clauses of its refuted children. Its own clause negates the path to it, and replaces theirs.
+there, given the clauses of its refuted children. The proof then gains the clause that negates the path to the node, and
+deletes the children's clauses.
 """
 
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from satfolio_server.jit.kernels import Array, helper
 from satfolio_server.solvers import native
 
 ROOT = 0
-"""It is no one's child, and so also ends lists."""
+"""The root is no node's child, so its number also marks the end of a list of children."""
 
 # Columns of `Tree.nodes`. `_NEXT` links refuted siblings, and also freed nodes.
 _PARENT, _CODE, _LAST_REFUTED, _NEXT = range(4)
@@ -48,7 +49,7 @@ def branch(tree: Tree, parent: Any, code: int) -> Any:
 
 @helper
 def refute(tree: Tree, node: Any) -> Any:
-    """Returns the parent."""
+    """Add the node's clause to the proof, and delete and free its children. Returns its parent."""
     _log(tree, ADD, node)
     child = tree.nodes[node, _LAST_REFUTED]
     while child:

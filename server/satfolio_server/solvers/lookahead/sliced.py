@@ -1,4 +1,4 @@
-"""Arithmetic on 256 numbers at once. Row i of an array of blocks holds binary digit i of each lane's number."""
+"""Bit-sliced arithmetic on 256 numbers at once. Row i of an array of blocks holds bit i of each lane's number."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ from satfolio_server.jit.blocks import no_bits, read, write
 from satfolio_server.jit.kernels import Array, helper
 
 DIGITS = 9
-"""Of a count. A product has twice as many."""
+"""The binary digits of a count. A product has twice as many."""
 GROUP = 8
-"""So many masks are summed by carry-save adders before a carry ripples (Harley and Seal)."""
+"""Masks are summed in groups of this size by carry-save adders, as in the Harley-Seal population count."""
 
 
 @helper
@@ -26,9 +26,9 @@ def clear(number: Array) -> None:
 
 @helper
 def shift_in_count(number: Array, masks: Array, rows: Array, length: int) -> None:
-    """Multiply by 4, and add how many of the masks at `rows[:length]` have the lane. Reads whole groups.
+    """In each lane, multiply the number by 4, and add how many of the masks at `rows[:length]` have that bit set.
 
-    Overflow wraps around.
+    `rows` is read up to the next multiple of `GROUP`, so it must be padded. Overflow wraps around.
     """
     ones = twos = no_bits()
     fours = read(number, 0)

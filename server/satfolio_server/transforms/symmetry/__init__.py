@@ -1,8 +1,11 @@
 """Static symmetry breaking.
 
-A symmetry permutes the literals and leaves the set of clauses as it is, so it maps solutions to solutions. Added
-clauses spare the search most of each class of symmetric assignments, but never the class's greatest member. That can
-shorten a refutation exponentially, as with pigeonholes. It does not apply if no symmetry is found.
+A symmetry permutes the literals and leaves the set of clauses as it is, so it maps solutions to solutions. A solver
+that does not know this refutes each symmetric copy of a dead end again. This transform adds clauses that rule out most
+of each class of symmetric assignments, but never the lexicographically greatest, so satisfiability is kept. That can
+shorten a refutation exponentially, as with pigeonholes. The transform does not apply if no symmetry is found.
+
+`group` finds the symmetries, `verification` checks each of them, and `breaking` writes the clauses.
 """
 
 import numpy as np

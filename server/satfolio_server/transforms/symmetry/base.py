@@ -1,8 +1,10 @@
-"""Chooses the literals that symmetry breaking will favour, in order: the base.
+"""Chooses the base: the literals that the stabiliser chain fixes, and that come first in the lexicographic order.
 
-The base is a dive towards a solution. Each literal is taken from the most shortened clause that
-still needs one, as DSATUR (Brélaz, 1979) picks vertices, and from a clique of rival clauses first.
-Breaking then tends to force these literals outright: pigeon i into hole i, a clique's vertex i to colour i.
+The breaking clauses favour making base literals true, so they prune most if those literals fit together in one partial
+solution. The base is therefore chosen like the decisions of a greedy search, with unit propagation after each. The next
+literal comes from the open clause that has lost the most literals, much as DSATUR (Brélaz, 1979) picks the vertex with
+the fewest colours left. A group of clauses that compete like pigeons (see `counting.rivals`) goes first. The breaking
+clauses then tend to force the base outright: pigeon i into hole i, or a clique's vertex i to colour i.
 """
 
 import numpy as np
@@ -21,8 +23,11 @@ class Dive:
         weights = np.bincount(index.codes, np.repeat(0.5 ** np.minimum(lengths, 30), lengths), literals)
         self.impact = weights[np.arange(literals) ^ 1]
         """By literal: the Jeroslow-Wang weight of the clauses that its truth shortens."""
-        self._decisive = self.impact >= weights
-        self._demands = np.flatnonzero(np.logical_or.reduceat(self._decisive[index.codes], index.clause_starts[:-1]))
+        self._is_costly = self.impact >= weights
+        """By literal: whether its truth shortens at least as much weight of clauses as it satisfies."""
+        self._choice_clauses = np.flatnonzero(
+            np.logical_or.reduceat(self._is_costly[index.codes], index.clause_starts[:-1])
+        )
         self._bonus = np.ones(len(lengths), np.int64)
         for group in rival_groups(index)[:1]:
             self._bonus[group] += lengths.max()
@@ -30,7 +35,7 @@ class Dive:
     def choose(self, candidates: Array) -> int:
         is_true = self._trail.is_true
         urgency = np.zeros(len(is_true), np.int64)
-        _rate_urgency(self._index, self._trail, self._demands, self._decisive, self._bonus, urgency)
+        _rate_urgency(self._index, self._trail, self._choice_clauses, self._is_costly, self._bonus, urgency)
         for merit in (urgency, ~is_true[np.arange(len(is_true)) ^ 1], self.impact):
             candidates = candidates[merit[candidates] == merit[candidates].max()]
         _assume_if_consistent(self._index, self._trail, int(candidates[0]))
@@ -39,14 +44,18 @@ class Dive:
 
 @kernel
 def _rate_urgency(
-    index: ClauseIndex, trail: Trail, demands: Array, decisive: Array, bonus: Array, urgency: Array
+    index: ClauseIndex, trail: Trail, choice_clauses: Array, is_costly: Array, bonus: Array, urgency: Array
 ) -> None:
-    """Only open clauses count, and only those that no harmless literal could satisfy."""
-    for clause in demands:
-        codes, pressing = clause_of(index, clause), True
+    """Rate each free literal by the most urgent clause that contains it: the more false literals, the more urgent.
+
+    A clause counts only if it is not yet satisfied and all its free literals are costly, so that it forces a real
+    choice.
+    """
+    for clause in choice_clauses:
+        codes, is_urgent = clause_of(index, clause), True
         for code in codes:
-            pressing &= trail.is_true[code ^ 1] or (decisive[code] and not trail.is_true[code])
-        if pressing:
+            is_urgent &= trail.is_true[code ^ 1] or (is_costly[code] and not trail.is_true[code])
+        if is_urgent:
             for code in codes:
                 if is_free(trail, code):
                     urgency[code] = max(urgency[code], bonus[clause] + len(codes) - trail.not_false[clause])

@@ -1,8 +1,9 @@
-"""Clauses that the greatest of each class of symmetric assignments satisfies.
+"""Writes symmetry-breaking clauses, which the lexicographically greatest of any symmetric assignments satisfies.
 
-Assignments compare as the rows of truth values that they give to `Group.order`. All clauses use this
-one order, so together they keep a solution if there is one. The two kinds follow BreakID
-(Devriendt, Bogaerts, Bruynooghe and Denecker, 2016).
+Assignments are compared by the values that they give to the literals of `Group.order`. All clauses use this one order,
+so together they keep a solution if there is one. As in BreakID (Devriendt, Bogaerts, Bruynooghe and Denecker, 2016),
+there are two kinds. A lex-leader constraint for each generator says that an assignment is no less than its image.
+Binary clauses say that a base literal is true if any literal of its orbit is.
 """
 
 from collections.abc import Iterator
@@ -48,14 +49,17 @@ def _compared(symmetry: Symmetry, rank: Array) -> list[tuple[int, int]]:
     first = np.argsort(ranks)[np.count_nonzero(ranks < 0) :][: 2 * _MOST_COMPARED]
     pairs: dict[tuple[int, int], None] = {}
     for literal, image in _signed(np.column_stack([symmetry.moved[first], symmetry.images[first]])).tolist():
-        # The second half of a swap is equal whenever the comparison gets that far.
+        # If x and y are swapped and the comparison gets past (x, y), they are equal, so (y, x) is redundant.
         if (image, literal) not in pairs and (-image, -literal) not in pairs:
             pairs[literal, image] = None
     return list(pairs)[:_MOST_COMPARED]
 
 
 def _lex_leader(pairs: list[tuple[int, int]], fresh: Iterator[int]) -> Iterator[int]:
-    """While all earlier pairs are equal, which an auxiliary variable records, a true image needs a true literal."""
+    """Clauses for: if all earlier pairs are equal, a literal is true whenever its image is.
+
+    After each pair, an auxiliary variable records that all pairs so far are equal.
+    """
     unless_decided: tuple[int, ...] = ()
     for position, (literal, image) in enumerate(pairs, 1):
         yield from (*unless_decided, literal, -image, 0)

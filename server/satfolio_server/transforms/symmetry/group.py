@@ -1,8 +1,10 @@
-"""Finds symmetries along a chain of stabilisers (Sims, 1970).
+"""Finds generators of the formula's symmetry group along a chain of stabilisers (Sims, 1970).
 
-Going down, base literals are individualised one by one. Going back up, each is mapped to the other
-literals of its cell by symmetries that fix the base literals before it. Work is bounded, so the
-result may be only a subgroup.
+Colour refinement partitions the literals into cells, such that a symmetry can map a literal only within its cell. On
+the way down the chain, each base literal is individualised (given a cell of its own), and the partition is refined
+again. On the way back up, each level looks for symmetries that fix the earlier base literals, and map its own to the
+other literals of its cell. That gives each base literal's orbit, from which `breaking` makes binary clauses. Work is
+bounded, so the result may be only a subgroup.
 """
 
 from dataclasses import dataclass
@@ -27,7 +29,7 @@ from satfolio_server.transforms.symmetry.verification import ClauseTable, is_sym
 _MOST_WORK = 250_000_000
 _MOST_DEPTH = 300
 _TOP_LEVELS = 16
-"""These matter most but come last, so half of the work is kept for them."""
+"""The first levels of the chain prune the most but are searched last, so half of the work is reserved for them."""
 _MOST_FAILURES_A_LEVEL = 6
 
 
@@ -78,7 +80,7 @@ class _Chain:
         return self._occurring[self._partition.size_of[self._partition.cell_of[self._occurring]] > 1]
 
     def descend(self, dive: Dive) -> None:
-        """The depth is limited to what the way back can afford, at about one pass over the graph a level."""
+        """Choose the base, no longer than `ascend` can afford at about one pass over the graph a level."""
         depth = min(_MOST_DEPTH, 1 + _MOST_WORK // len(self._refiner.neighbours))
         while len(self.base) < depth and len(candidates := self.movable()):
             self.base.append(dive.choose(candidates))
@@ -107,7 +109,7 @@ class _Chain:
         return generators, orbits[::-1]
 
     def _symmetry(self, table: ClauseTable, partition: Partition, level: int, target: int) -> Symmetry | None:
-        """A verified one that fixes the base above the level, and maps the level's literal to the target."""
+        """A verified symmetry that fixes the base above the level and maps the level's literal to the target."""
         images = guess_images(self._refiner, partition, self._literals, self.base[level], target)
         if images is None or images[self.base[: level + 1]].tolist() != [*self.base[:level], target]:
             return None
@@ -116,7 +118,7 @@ class _Chain:
 
 
 def _merged(orbit_of: Array, symmetry: Symmetry) -> Array:
-    """Orbits are named by their least literal. Names are lowered until the symmetry stays within orbits."""
+    """Merge the orbits that the symmetry connects. Each orbit is named by its least literal."""
     while not np.array_equal(first := orbit_of[symmetry.moved], second := orbit_of[symmetry.images]):
         renamed = np.arange(len(orbit_of))
         np.minimum.at(renamed, np.maximum(first, second), np.minimum(first, second))

@@ -1,7 +1,9 @@
-"""Guesses a symmetry that maps one literal to another, and moves little else.
+"""Guesses a symmetry that maps one literal to another, and moves few others.
 
-Two copies of a partition are refined side by side until every cell is a single vertex or the same
-on both sides, as in saucy (Darga, Sakallah and Markov, 2008). There is no backtracking.
+The source is individualised in one copy of the partition and the target in another, and both are refined. This repeats
+with further pairs until every cell is a single vertex or the same on both sides, when the permutation can be read off.
+Stopping there, as saucy does (Darga, Sakallah and Markov, 2008), is quick because most symmetries of a formula move few
+literals. There is no backtracking, so a symmetry can be missed.
 """
 
 import numpy as np
@@ -38,39 +40,39 @@ def _refine_in_step(
 
 @helper
 def _next_pair(left: Partition, right: Partition, literals: int) -> tuple[int, int]:
-    """A literal and its image, from a cell that differs between the sides.
+    """The next literal and image to individualise, from a cell whose two sides differ.
 
-    Where the sides differ in one literal, pairing those closes a cycle, which is cheapest. But a cell
-    whose sides share nothing gives no hint how to pair them, so while there is one, literals that can
-    stay where they are come first: fixing them tells its members apart.
+    If the sides differ in just one literal each, pairing those closes a cycle of the permutation, which is cheapest.
+    But if some cell's sides have nothing in common, any pairing there would be arbitrary. In that case we first map a
+    literal that two sides share to itself, since the refinement that follows may tell that cell's literals apart.
     """
-    closing = staying = blind = (_SETTLED, _SETTLED)
+    closing = staying = arbitrary = (_SETTLED, _SETTLED)
     cell = 0
     while cell < literals:
         size = int(left.size_of[cell])
         if size != right.size_of[cell]:
             return _MISMATCH, _MISMATCH
         if size > 1:
-            strays, stray, common = _compare(left, right, cell)
-            if strays == size:
-                blind = stray, _compare(right, left, cell)[1]
-            elif strays:
+            unshared_count, unshared, common = _compare(left, right, cell)
+            if unshared_count == size:
+                arbitrary = unshared, _compare(right, left, cell)[1]
+            elif unshared_count:
                 staying = common, common
-                if strays == 1:
-                    closing = stray, _compare(right, left, cell)[1]
+                if unshared_count == 1:
+                    closing = unshared, _compare(right, left, cell)[1]
         cell += size
-    if closing[0] >= 0 and blind[0] < 0:
+    if closing[0] >= 0 and arbitrary[0] < 0:
         return closing
-    return staying if staying[0] >= 0 else blind
+    return staying if staying[0] >= 0 else arbitrary
 
 
 @helper
 def _compare(side: Partition, other: Partition, cell: int) -> tuple[int, int, int]:
     """How many of a cell's literals the other side's cell lacks, one of those, and one that it has."""
-    strays, stray, common = 0, -1, -1
+    unshared_count, unshared, common = 0, -1, -1
     for vertex in side.vertex_at[cell : cell + side.size_of[cell]]:
         if other.cell_of[vertex] == cell:
             common = vertex
         else:
-            strays, stray = strays + 1, vertex
-    return strays, stray, common
+            unshared_count, unshared = unshared_count + 1, vertex
+    return unshared_count, unshared, common

@@ -1,8 +1,11 @@
 """Colour refinement on the graph that joins each literal to its negation and to its clauses.
 
-Cells of vertices split until all vertices of a cell have equally many neighbours in each cell.
-A cell is named by its first position. No step depends on how vertices are numbered, so a symmetry
-that relates two partitions before refinement relates them after it (McKay, 1981).
+The vertices are partitioned into cells, which are split until all vertices of a cell have equally many neighbours in
+each cell. A symmetry can map a vertex only within its cell, so this rules out most candidates cheaply. It is the core
+of graph automorphism tools such as nauty (McKay, 1981).
+
+The cells are consecutive ranges of one array, and each is named by its first position. No step depends on how the
+vertices are numbered, so a symmetry that maps one partition to another still does so after both are refined.
 """
 
 from typing import NamedTuple
@@ -36,8 +39,8 @@ class Refiner(NamedTuple):
     starts: Array
     neighbours: Array
     hits: Array
-    """By vertex: its neighbours in the splitting cell."""
-    hit_members: Array
+    """By vertex: the number of its neighbours in the cell that is being used to split others."""
+    hit_vertices: Array
     """By cell: how many vertices have hits. They gather at its end."""
     touched: Array
     queue: Array
@@ -66,7 +69,7 @@ def new_refiner(index: ClauseIndex) -> Refiner:
         starts,
         neighbours,
         hits=np.zeros(vertices, np.int32),
-        hit_members=np.zeros(vertices, np.int32),
+        hit_vertices=np.zeros(vertices, np.int32),
         touched=np.empty(vertices, np.int64),
         queue=np.empty(vertices, np.int32),
         is_queued=np.zeros(vertices, np.bool_),
@@ -109,7 +112,7 @@ def _refine(refiner: Refiner, partition: Partition) -> None:
         cell = refiner.queue[refiner.counters[_QUEUED]]
         refiner.is_queued[cell] = False
         size = partition.size_of[cell]
-        # Hits may reorder this very cell, so its members are read from a copy.
+        # Hits may reorder this very cell, so its vertices are read from a copy.
         for offset in range(size):
             refiner.keys[offset] = partition.vertex_at[cell + offset]
         for vertex in refiner.keys[:size]:
@@ -133,11 +136,11 @@ def _hit(refiner: Refiner, partition: Partition, vertex: int) -> None:
         return
     refiner.hits[vertex] += 1
     if refiner.hits[vertex] == 1:
-        if not refiner.hit_members[cell]:
+        if not refiner.hit_vertices[cell]:
             refiner.touched[refiner.counters[_TOUCHED]] = cell
             refiner.counters[_TOUCHED] += 1
-        refiner.hit_members[cell] += 1
-        position = np.int64(cell + partition.size_of[cell]) - refiner.hit_members[cell]
+        refiner.hit_vertices[cell] += 1
+        position = np.int64(cell + partition.size_of[cell]) - refiner.hit_vertices[cell]
         _place(partition, partition.vertex_at[position], partition.position_of[vertex])
         _place(partition, vertex, position)
 
@@ -154,8 +157,8 @@ def _split_touched(refiner: Refiner, partition: Partition) -> None:
 
 @helper
 def _split(refiner: Refiner, partition: Partition, cell: int, end: int) -> None:
-    """Into parts by rising number of hits."""
-    count = refiner.hit_members[cell]
+    """Split the cell into parts whose vertices have the same number of hits, fewest first."""
+    count = refiner.hit_vertices[cell]
     first, uniform = end - count, True
     for offset in range(count):
         vertex = partition.vertex_at[first + offset]
@@ -164,7 +167,7 @@ def _split(refiner: Refiner, partition: Partition, cell: int, end: int) -> None:
         refiner.hits[vertex] = 0
     if not uniform:
         sort(refiner.keys, count)
-    refiner.hit_members[cell], partition.size_of[cell] = 0, first - cell
+    refiner.hit_vertices[cell], partition.size_of[cell] = 0, first - cell
     part = first
     for offset in range(count):
         if offset and refiner.keys[offset] >> 32 != refiner.keys[offset - 1] >> 32:
@@ -177,7 +180,11 @@ def _split(refiner: Refiner, partition: Partition, cell: int, end: int) -> None:
 
 @helper
 def _queue_parts(refiner: Refiner, partition: Partition, cell: int, end: int) -> None:
-    """Once a whole cell has split others, its largest part can tell nothing that the rest do not (Hopcroft)."""
+    """Queue the parts of a cell that has split, so that they split other cells.
+
+    If the whole cell has already been used for that, its largest part is skipped (Hopcroft's trick): the counts of
+    neighbours in it follow from those in the other parts.
+    """
     spared, part = cell, cell
     while part < end and not refiner.is_queued[cell]:
         if partition.size_of[part] > partition.size_of[spared]:
