@@ -13,7 +13,7 @@ from benchmarks.formulas import easy_formula, write_plain
 from benchmarks.overhead.measuring import COMMAND, peak_growth, row, run, seconds_of
 from satfolio_client import Client
 from satfolio_models.tables.aslib_writer import write_aslib
-from satfolio_models.tables.loading import load_scenario
+from satfolio_server.training.collection.tabulation import load_scenarios
 
 _TARGET = 12
 _CLAUSES = (300_000, 3_000_000)
@@ -27,7 +27,7 @@ def ten_times_the_input(arguments: Namespace, folder: Path) -> Iterator[str]:
     for literals in formulas:
         literals[::4] = abs(literals[::4])  # All true satisfies it, so solving takes next to nothing.
     files, folders, scenarios = ([folder / f"{kind}{size}" for size in range(2)] for kind in ("file", "many", "runs"))
-    whole = load_scenario(_SCENARIO, None)
+    whole, _ = load_scenarios([_SCENARIO], None)
     for size in range(2):
         write_plain(formulas[size], files[size])
         run(*COMMAND, "generate", "rand3sat-fix", "--size", 50, "--count", _FILES[size], "--out", folders[size])

@@ -2,7 +2,6 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -67,25 +66,22 @@ def test_one_missing_extension_rules_a_target_out(monkeypatch):
     assert kernel_cache.portable_targets.__wrapped__() == ("generic",)
 
 
-@pytest.mark.parametrize("statement", ["from satfolio_server.part.middle import f", "from satfolio_server.part import a, middle"])
+@pytest.mark.parametrize(
+    "statement", ["from satfolio_server.part.middle import f", "from satfolio_server.part import a, middle"]
+)
 def test_the_digest_follows_imports_of_compiled_code(tmp_path, monkeypatch, statement):
     (package := tmp_path / "satfolio_server/part").mkdir(parents=True)
     monkeypatch.setattr(kernels, "_SERVER", tmp_path)
     texts = {
-        "top": f"{statement}
-@kernel",
-        "middle": "from satfolio_server.part.bottom import (
-    g,
-)
-@helper",
+        "top": f"{statement}\n@kernel",
+        "middle": "from satfolio_server.part.bottom import (\n    g,\n)\n@helper",
         "bottom": "@view",
         "unrelated": "@helper",
     }
 
     def digest_after_editing(edited):
         for name, text in texts.items():
-            (package / f"{name}.py").write_text(text + "
-" * (name == edited))
+            (package / f"{name}.py").write_text(text + "\n" * (name == edited))
         kernels._digest_with_imports.cache_clear()
         return kernels._digest_with_imports(package / "top.py")
 
