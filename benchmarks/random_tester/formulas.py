@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 from benchmarks.random_tester.circuits import Clauses, circuit_formula, scrambled, signed
+from benchmarks.random_tester.odd_circuits import odd_circuit_formula, wide_miter
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,9 @@ KINDS = {
     "messy": Kind(messy, 25, is_trivial=True),
     "uniform": Kind(uniform, 20, is_trivial=True),
     "circuit": Kind(circuit_formula, 42),
+    "odd-circuit": Kind(odd_circuit_formula, 4),
+    # Past the 500 variables that gate recovery samples, and either side of the 10,000 cases that a solver splits on.
+    "wide-miter": Kind(lambda random: wide_miter(random, random.choice((200, 200, 10_000, 10_001))), 0.05),
     "pigeons": Kind(pigeons, 5, is_trivial=True),
     "parities": Kind(parities, 4, is_trivial=True),
     "sparse": Kind(sparse, 1.5, is_trivial=True),

@@ -2,15 +2,16 @@
 
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 
 from benchmarks.daemon import running_daemon
 from benchmarks.formulas import easy_formula, write_plain
 from satfolio_client import Client, Reason, Stage
-from tests.support.formulas import hard_formula, satisfies
+from tests.support.formulas import XOR_GATE, hard_formula, satisfies, uniform_formula
 from tests.support.portfolios import ranked_portfolio, write_bundle
-from tests.support.processes import eventually, fakes_below
+from tests.support.processes import eventually, fakes_below, with_abc
 
 CLAUSES = [[1, 2], [-1, 3], [-2]]
 
@@ -84,3 +85,41 @@ def test_one_deadline_covers_the_wait_for_a_core(serving):
         results = list(threads.map(lambda _: client.solve(hard_formula(), 0.1), range(12)))
     assert {result.reason for result in results} == {Reason.TIMEOUT}
     assert any(step.stage is Stage.QUEUE and step.seconds > 0.05 for result in results for step in result.trace)
+
+
+def test_a_transform_runs_once_for_the_features_and_the_members_that_share_it(serving):
+    definitions = {"a": "circuit > give_up", "b": "circuit > reencode > lie_sat", "c": "circuit > reencode > glucose"}
+    _, client = serving(list(definitions), groups=["circuit"], definitions=definitions)
+    result = client.solve(XOR_GATE, timeout=60)
+    assert story(result) == [
+        "FEATURES circuit > FINISHED",
+        "FEATURES circuit FINISHED",
+        "SOLVE a GAVE_UP",
+        "SOLVE circuit > reencode > FINISHED",
+        "SOLVE b WRONG_ASSIGNMENT",
+        "SOLVE c SAT",
+    ]
+    assert result.solver == "c" and satisfies(XOR_GATE, result.assignment)
+
+
+def test_a_transform_that_crashes_or_does_not_apply_costs_only_time(serving, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", with_abc(tmp_path, "kill -SEGV $$"))
+    definitions = {"a": "circuit > sweep > kissat", "b": "circuit > sweep > glucose"}
+    _, client = serving([*definitions, "minisat"], definitions=definitions)
+    crashed, no_circuit = (client.solve(clauses, 60) for clauses in (XOR_GATE, uniform_formula(Random(0), 50, 300)))
+    assert story(crashed)[1:] == ["SOLVE circuit > FINISHED", "SOLVE circuit > sweep > CRASHED", "SOLVE minisat SAT"]
+    assert story(no_circuit)[1:] == ["SOLVE circuit > GAVE_UP", "SOLVE minisat UNSAT"]
+
+
+def test_a_transform_may_answer_but_does_not_run_for_a_core(serving):
+    _, client = serving(["circuit-minisat", "cadical"])
+    plain, with_core = (client.solve(XOR_GATE, 60, assumptions=[1, 2], core=core) for core in (False, True))
+    assert story(plain)[1:] == ["SOLVE circuit > UNSAT"]
+    assert story(with_core)[1:] == ["SOLVE cadical UNSAT"] and sorted(with_core.core) == [1, 2]
+
+
+def test_one_solver_runs_twice_with_other_parameters(serving):
+    definitions = {"brief": "probsat(flips=1)", "patient": "probsat(seed=2)"}
+    _, client = serving([*definitions, "hang"], definitions=definitions)
+    result = client.solve(uniform_formula(Random(0), 200, 600), timeout=60)
+    assert story(result)[1:] == ["SOLVE brief GAVE_UP", "SOLVE patient SAT"]

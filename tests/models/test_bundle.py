@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from satfolio_models import bundle
+from satfolio_models import bundle, plans
 from satfolio_models.basics import FeatureStep, SolverFacts
 from satfolio_models.bundle import read_bundle
 from satfolio_models.errors import DataError
@@ -68,6 +68,21 @@ def test_probes_notice_that_the_code_predicts_differently(path, monkeypatch):
         read_bundle(path)
 
 
+def test_probes_notice_that_the_code_plans_differently(path, monkeypatch):
+    choose = plans.next_action
+    monkeypatch.setattr(plans, "next_action", lambda portfolio, state: choose(replace(portfolio, presolvers=()), state))
+    with pytest.raises(DataError, match="known plans"):
+        read_bundle(path)
+
+
+def test_a_bundle_keeps_its_own_constants(tmp_path):
+    constants = replace(PORTFOLIO.constants, presolver_share=0.01)
+    assert (
+        read_bundle(write_bundle(tmp_path / "b", replace(PORTFOLIO, constants=constants))).portfolio.constants
+        == constants
+    )
+
+
 def test_the_size_limit(path, monkeypatch):
     monkeypatch.setattr(bundle, "MAX_BYTES", 100)
     with pytest.raises(DataError, match="limit"):
@@ -78,6 +93,7 @@ def test_the_size_limit(path, monkeypatch):
     ("changes", "message"),
     [
         ({"backups": ()}, "no backup"),
+        ({"constants": replace(PORTFOLIO.constants, feature_share=2)}, "feature_share is out of range"),
         ({"backups": ("march",)}, "'march' is not among"),
         ({"solvers": (SolverFacts("kissat"),) * 2}, "name of their own"),
         ({"feature_seconds": math.nan}, "nan as a time"),

@@ -14,6 +14,8 @@ from satfolio_server.formula.shape import Limits
 from satfolio_server.formula.stored import map_formula
 
 LIMITS = Limits(variables=2**27, unpacked_bytes=2**30, stored_bytes=2**30)
+XOR_GATE = [[-3, 1, 2], [-3, -1, -2], [3, -1, 2], [3, 1, -2], [3]]
+"""A satisfiable circuit that no transform answers."""
 
 
 def dimacs(clauses):

@@ -1,6 +1,7 @@
 """Running the CLI, and waiting for processes."""
 
 import contextlib
+import os
 import subprocess
 import time
 
@@ -12,6 +13,20 @@ from benchmarks.daemon import SATFOLIO
 def satfolio(*arguments, text=None, **options):
     command = [*SATFOLIO, *map(str, arguments)]
     return subprocess.run(command, input=text, capture_output=True, text=True, timeout=200, **options)
+
+
+def importing_first(folder):
+    """A value for PYTHONPATH."""
+    return os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH"))))
+
+
+def with_abc(folder, script):
+    """A PYTHONPATH under which the ABC program is this shell script."""
+    (package := folder / "pyosys").mkdir()
+    (package / "__init__.py").touch()
+    (package / "yosys-abc").write_text(f"#!/bin/sh\n{script}\n")
+    (package / "yosys-abc").chmod(0o755)
+    return importing_first(folder)
 
 
 def eventually(condition, seconds=30):

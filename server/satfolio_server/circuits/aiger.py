@@ -22,11 +22,14 @@ def to_aiger(circuit: Circuit) -> bytes:
 def from_aiger(content: bytes) -> Circuit:
     """Raises ValueError unless it is a whole combinational circuit with one output."""
     header, output, body = content.split(b"\n", 2)
-    highest, inputs, latches, outputs, ands = map(int, header.split()[1:])
+    kind, *counts = header.split()
+    highest, inputs, latches, outputs, ands = map(int, counts)
+    is_combinational = (kind, latches, outputs, highest) == (b"aig", 0, 1, inputs + ands)
+    if not (is_combinational and inputs >= 0 and 0 <= 2 * ands <= len(body) and 0 <= int(output) >> 1 <= highest):
+        raise ValueError("the AIGER file's header is damaged")
     fanins = np.zeros(2 * (highest + 1), np.int32)
-    is_sound = (latches, outputs, highest) == (0, 1, inputs + ands) and 0 <= int(output) < len(fanins)
-    if not is_sound or not _read_ands(np.frombuffer(body, np.uint8), inputs + 1, fanins):
-        raise ValueError("the AIGER file is damaged")
+    if not _read_ands(np.frombuffer(body, np.uint8), inputs + 1, fanins):
+        raise ValueError("the AIGER file's gates are damaged")
     return Circuit(inputs, int(output), fanins)
 
 

@@ -67,7 +67,9 @@ def gather_support(index: ClauseIndex, variable: int, clauses: Array, count: int
     """
     for clause in clauses:
         for code in clause_of(index, clause):
-            if count <= MOST_INPUTS and code >> 1 != variable and not scratch.marks[code >> 1]:
+            if count > MOST_INPUTS:  # Or a long clause would be read to its end once for each of its variables.
+                return count
+            if code >> 1 != variable and not scratch.marks[code >> 1]:
                 scratch.support[count] = code >> 1
                 count += 1
                 scratch.marks[code >> 1] = count

@@ -8,10 +8,10 @@ import pytest
 
 from benchmarks.daemon import SATFOLIO
 from satfolio_models.tables.aslib_reader import read_aslib
-from satfolio_models.tables.scenario import RunStatus
+from satfolio_models.tables.scenario import RunStatus, StepStatus
 from satfolio_server.errors import InputError
 from satfolio_server.training.collection.journal import Journal
-from tests.support.formulas import dimacs, hard_formula, uniform_formula
+from tests.support.formulas import XOR_GATE, dimacs, hard_formula, uniform_formula
 from tests.support.journals import records
 from tests.support.portfolios import write_fake_config
 from tests.support.processes import all_ended, eventually, satfolio
@@ -113,3 +113,35 @@ def test_someone_elses_scenario_is_not_overwritten(tmp_path):
     (tmp_path / "algorithm_runs.arff").write_text("precious")
     with pytest.raises(InputError, match="did not make"):
         Journal(tmp_path)
+
+
+def test_transforms_are_recorded_once_and_runs_under_their_definitions(tmp_path):
+    (circuit := tmp_path / "circuit.cnf").write_bytes(dimacs(XOR_GATE))
+    (plain := tmp_path / "plain.cnf").write_bytes(dimacs(uniform_formula(Random(0), 50, 300)))
+    out, config = tmp_path / "scenario", tmp_path / "members.toml"
+
+    def new_runs(**definitions):
+        before = len(records(out)) if out.exists() else 0
+        config.write_text("[members]\n" + "".join(f'{name} = "{text}"\n' for name, text in definitions.items()))
+        collect(
+            circuit, plain, "--out", out, "--config", config, "--groups", "circuit", "--solvers", ",".join(definitions)
+        )
+        return records(out)[before:]
+
+    runs = new_runs(a="circuit > kissat", b="circuit > kissat(stable=0)")
+    transforms = {record["formula"]: record for record in records(out, "transform")}
+    assert sorted((r["form"], r["end"]) for r in transforms.values()) == [
+        ("circuit >", "finished"),
+        ("circuit >", "gave_up"),
+    ]
+    assert len(runs) == 4 and len({run["member"] for run in runs}) == 2
+    for run in runs:
+        assert run["seconds"] == pytest.approx(transforms[run["formula"]]["seconds"] + run["cpu_seconds"], abs=1e-5)
+
+    changed = new_runs(a="circuit > kissat(seed=1)", b="circuit>kissat(stable=0,seed=0)", renamed="circuit > kissat")
+    assert [run["solver"] for run in changed] == ["a", "a"] and changed[0]["member"] not in {r["member"] for r in runs}
+    assert len(records(out, "transform")) == 2
+    scenario = read_aslib(out)
+    assert scenario.solvers[0].definition == "circuit > kissat(seed=1)" and scenario.forms == ("circuit >",)
+    assert scenario.transform_status.tolist() == [[StepStatus.OK], [StepStatus.OTHER]]
+    assert scenario.solved.tolist() == [[True] * 3, [False] * 3]

@@ -4,6 +4,7 @@ import threading
 from dataclasses import replace
 from random import Random
 
+import psutil
 import pytest
 
 from satfolio_server.errors import InputError, LimitError
@@ -93,3 +94,10 @@ def test_ordinary_and_allowed_expansions_are_read(monkeypatch):
     text = dimacs(uniform_formula(Random(1), 1000, 20_000))
     assert through_a_pipe(gzip.compress(text), LIMITS).shape.clauses == 20_000
     assert through_a_pipe(text, replace(LIMITS, expansion=1)).shape.clauses == 20_000
+
+
+def test_a_formula_is_mapped_privately_and_read_only():
+    """Older kernels and gVisor refuse a shared mapping of a sealed file."""
+    formula = parsed(dimacs(CLAUSES), Source())
+    mappings = [m for m in psutil.Process().memory_maps(grouped=False) if "memfd:satfolio" in m.path]
+    assert {mapping.perms for mapping in mappings} == {"r--p"} and not formula.literals.flags.writeable
