@@ -58,7 +58,7 @@ def switches(names):
     return [name for name, _ in itertools.groupby(names)]
 
 
-@pytest.mark.parametrize("times", [(0.1, 0.3, 0.3, 8), (0.5, 0.3, 0.1, 8)])
+@pytest.mark.parametrize("times", [(0.05, 0.2, 0.8, 8), (0.8, 0.2, 0.05, 8)])
 def test_a_trace_equals_the_replay_of_its_runs(tmp_path, fake_config, times):
     portfolio = METHODS[DEFAULT_METHOD].load_trainer()(training := training_runs(times))
     save_bundle(portfolio, training, bundle := tmp_path / "bundle")

@@ -100,8 +100,8 @@ def test_a_formula_unlike_any_in_training_leans_on_the_single_best_solver():
     scenario = synthetic(resumes=True)
     scenario.step_cost[:] = 0
     portfolio = train(scenario)
-    assert portfolio.selector.similarity.weigh(scenario.values[0])[1] == 0
-    assert portfolio.selector.similarity.weigh(np.full(4, np.nan))[1] > 0.5
+    assert portfolio.selector._weigh(scenario.values[0])[1] == 0
+    assert portfolio.selector._weigh(np.full(4, np.nan))[1] > 0.5
     assert seconds_by_solver(portfolio, np.full(4, np.nan)).most_common(1)[0][0] == portfolio.backups[0]
 
 

@@ -1,10 +1,13 @@
 """Random and-inverter graphs, and a plain reference for them: a truth table is a Python integer, with a bit a row."""
 
 import functools
+import os
 
 import numpy as np
 
 from satfolio_server.circuits.aig import Circuit, cone_of_influence
+
+TRIALS = int(os.environ.get("FUZZ_TRIALS", 400))
 
 
 class Graph:

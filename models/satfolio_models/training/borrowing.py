@@ -51,10 +51,10 @@ def _fill_runs(borrowed: Scenario, own: Scenario, lender: Scenario) -> None:
     """
     is_incomplete = [not solver.always_answers for solver in lender.solvers]
     reference = lender.solver_names[np.lexsort((-lender.solved.sum(0), is_incomplete))[0]]
-    definitions = [solver.definition for solver in lender.solvers]
+    definitions = [solver.definition or solver.name for solver in lender.solvers]
     for column, solver in enumerate(own.solvers):
-        if solver.definition in definitions:
-            source, ratio = definitions.index(solver.definition), 1.0
+        if (definition := solver.definition or solver.name) in definitions:
+            source, ratio = definitions.index(definition), 1.0
         elif solver.always_answers:
             source, ratio = lender.solver_names.index(reference), _time_ratio(own, solver.name, reference)
         else:

@@ -135,12 +135,13 @@ class Execution(Generic[Value]):
             self._limit = self._ledger.worker_limit if self.needs_full_limit else self._ledger.modest_limit()
         self._ledger.run(self, self._limit)
         worker = self._worker = self._worker or await self._pool.take()
+        resumed = time.monotonic()  # Before the worker wakes: on a shared core it may run ahead of this process.
         if not self._task_was_sent:
             self.usage, self.load_seconds, self._task_was_sent = Usage(), None, True
             worker.channel.listener = self._on_message
             worker.channel.send(RunTask(self._task, self._limit, self._continues), self._files)
         self._signal(signal.SIGCONT)
-        earlier, resumed = self.usage.seconds, time.monotonic()
+        earlier = self.usage.seconds
         try:
             if not (self._interrupted or (lease and lease.must_yield)):
                 await self._wait(worker, until - earlier)

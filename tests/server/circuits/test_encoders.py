@@ -9,8 +9,7 @@ from pysat.solvers import Minisat22
 from satfolio_server.circuits.aig import cone_of_influence, edge_values
 from satfolio_server.circuits.encoding import encode
 from satfolio_server.circuits.mapping import map_circuit
-from tests.server.circuits.test_recovery import TRIALS
-from tests.support.circuits import Graph, edge_tables, random_circuit, truth_table
+from tests.support.circuits import TRIALS, Graph, edge_tables, random_circuit, truth_table
 
 
 def assert_encodes(encoder, circuit):

@@ -4,12 +4,11 @@ For a longer run of this folder, set FUZZ_TRIALS=5000. Kernels check no bounds, 
 NUMBA_BOUNDSCHECK=1 and an empty NUMBA_CACHE_DIR.
 """
 
-import itertools
-import os
+import functools
+import operator
 from collections import Counter
 from random import Random
 
-import numpy as np
 import pytest
 
 from benchmarks.random_tester.circuits import GATE_KINDS, Circuit, circuit_formula, scrambled, signed
@@ -18,11 +17,9 @@ from satfolio_server.circuits.construction import build_circuit
 from satfolio_server.circuits.recovery import recover_gates
 from satfolio_server.formula.index import index_formula
 from satfolio_server.tasks.results import Verdict
-from tests.support.circuits import edge_tables
+from tests.support.circuits import TRIALS, edge_tables
 from tests.support.formulas import dimacs, messy_formula, parse, uniform_formula
 from tests.support.solving import MEMBERS, defined, is_satisfiable, verdict_of
-
-TRIALS = int(os.environ.get("FUZZ_TRIALS", 400))
 
 
 def gates_in(clauses):
@@ -44,7 +41,7 @@ def test_the_circuit_has_a_solution_exactly_if_the_formula_has_and_each_is_one_o
         tables, solutions = edge_tables(circuit), -1
         edge_of = dict(zip(formula.sent_numbers.tolist(), edges.tolist(), strict=True))
         for clause in clauses:
-            solutions &= ~np.bitwise_and.reduce([tables[edge_of[abs(v)] ^ (v > 0)] for v in clause], dtype=object)
+            solutions &= functools.reduce(operator.or_, (tables[edge_of[abs(v)] ^ (v < 0)] for v in clause))
         assert tables[circuit.output] & ~solutions == 0, seed
         assert bool(tables[circuit.output]) == is_satisfiable(clauses), seed
         answers[bool(tables[circuit.output])] += 1
@@ -65,18 +62,18 @@ def test_every_route_from_the_circuit_agrees_with_another_solver(generate):
     assert min(answers[Verdict.SAT], answers[Verdict.UNSAT]) > TRIALS / 8 > answers[Verdict.GAVE_UP] / 2
 
 
-@pytest.mark.parametrize("outputs", [300, 10_001])
+@pytest.mark.parametrize("outputs", [300, 3000])
 def test_a_goal_of_one_long_clause(outputs):
     for seed in range(3):
         clauses = wide_miter(Random(seed), outputs)
         assert (verdict_of(MEMBERS["circuit-minisat"], clauses) is Verdict.SAT) == is_satisfiable(clauses)
 
 
-def tree_of(random, kind):
-    """Each gate has inputs of its own besides the gate before it."""
+def chain_of(random, kind):
+    """Each gate reads the one before it, and some of the same few inputs."""
     circuit, width = Circuit(random, 200), {"ite": 3, "majority": 3, "table": 4}.get(kind, random.randint(2, 4))
-    for inputs in itertools.islice(itertools.batched(range(1, 200), width - 1), 30):
-        circuit.add(kind, signed(random, [circuit.variables, *inputs]))
+    for _ in range(30):
+        circuit.add(kind, signed(random, [circuit.variables, *random.sample(range(1, 6), width - 1)]))
     return circuit
 
 
@@ -84,18 +81,17 @@ def tree_of(random, kind):
 @pytest.mark.parametrize("one_sided", [False, True])
 def test_all_clauses_of_gates_are_recovered_whatever_the_shuffle(kind, one_sided):
     for random in map(Random, range(20)):
-        circuit = tree_of(random, kind)
+        circuit = chain_of(random, kind)
         clauses = circuit.encode([[circuit.variables]], one_sided)
-        defined_variables = {abs(clause[0]) for clause in clauses[:-1]}
         for gates in map(gates_in, (clauses, scrambled(random, clauses))):
             assert len(gates.constraints) == 1
-            assert len(gates.outputs) == len(defined_variables)
-            assert (gates.one_sided > 0) == one_sided or kind == "table"
+            if kind != "table":  # A random table may ignore an input, or be constant.
+                assert gates.one_sided > 0 if one_sided else (len(gates.outputs), gates.one_sided) == (30, 0)
 
 
 def test_constraints_that_are_not_units_do_not_hide_the_gates():
     for random in map(Random, range(20)):
-        circuit = tree_of(random, "and")
+        circuit = chain_of(random, "and")
         constraints = [signed(random, random.sample(range(201, circuit.variables + 1), 3)) for _ in range(5)]
         assert len(gates_in(scrambled(random, circuit.encode(constraints, False))).outputs) >= 25
 

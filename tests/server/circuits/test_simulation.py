@@ -6,8 +6,7 @@ import pytest
 from satfolio_server.circuits.program import INNER_INPUTS, REQUIRE, compile_program, simulation_work
 from satfolio_server.solvers.claim import NoValues
 from satfolio_server.solvers.simulation import search
-from tests.server.circuits.test_recovery import TRIALS
-from tests.support.circuits import Graph, edge_tables, random_circuit, truth_table
+from tests.support.circuits import TRIALS, Graph, edge_tables, random_circuit, truth_table
 
 
 def row_found(circuit):

@@ -11,6 +11,7 @@ from satfolio_models.tables.aslib_reader import read_aslib
 from satfolio_models.tables.scenario import RunStatus, StepStatus
 from satfolio_server.errors import InputError
 from satfolio_server.training.collection.journal import Journal
+from satfolio_server.training.collection.tabulation import load_scenarios
 from tests.support.formulas import XOR_GATE, dimacs, hard_formula, uniform_formula
 from tests.support.journals import records
 from tests.support.portfolios import write_fake_config
@@ -141,7 +142,7 @@ def test_transforms_are_recorded_once_and_runs_under_their_definitions(tmp_path)
     changed = new_runs(a="circuit > kissat(seed=1)", b="circuit>kissat(stable=0,seed=0)", renamed="circuit > kissat")
     assert [run["solver"] for run in changed] == ["a", "a"] and changed[0]["member"] not in {r["member"] for r in runs}
     assert len(records(out, "transform")) == 2
-    scenario = read_aslib(out)
+    scenario, _ = load_scenarios([out], None)
     assert scenario.solvers[0].definition == "circuit > kissat(seed=1)" and scenario.forms == ("circuit >",)
     assert scenario.transform_status.tolist() == [[StepStatus.OK], [StepStatus.OTHER]]
     assert scenario.solved.tolist() == [[True] * 3, [False] * 3]

@@ -5,9 +5,10 @@ from random import Random
 
 import pytest
 
+from benchmarks.random_tester.odd_circuits import odd_circuit_formula
 from satfolio_server.catalog.features import GROUPS
-from tests.support.features import measure, normalised, spread
-from tests.support.formulas import messy_formula, uniform_formula
+from tests.support.features import measure, measured, normalised, spread
+from tests.support.formulas import XOR_GATE, messy_formula, uniform_formula
 
 
 def fraction_spread(fractions):
@@ -68,7 +69,11 @@ def test_groups_agree_with_a_plain_reference():
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_values_are_finite_and_repeatable(group):
-    for clauses in ([], [[]], [[1]], [[1, -1]], uniform_formula(Random(5), 3000, 12_500)):
+    formulas = [[], [[]], [[1]], [[1, -1]], uniform_formula(Random(5), 3000, 12_500)]
+    if GROUPS[group].form:
+        circuits = (odd_circuit_formula(Random(seed)) for seed in range(40))
+        formulas = [XOR_GATE, *(clauses for clauses in circuits if measured(group, clauses))]
+    for clauses in formulas:
         values = measure(group, clauses)
         assert values == measure(group, clauses)
         assert all(map(math.isfinite, values.values()))

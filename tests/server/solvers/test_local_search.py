@@ -142,5 +142,5 @@ def test_descent_solves_loose_formulas_and_gives_up_on_others_by_itself(judged):
     descent, loose = MEMBERS["descent"], uniform_formula(Random(0), 20_000, 50_000)
     assert verdict_of(descent, loose) is Verdict.SAT
     assert verdict_of(descent, hard_formula()) is Verdict.GAVE_UP
-    assert verdict_of(descent, loose + [[v, v + 1] for v in range(20_001, 40_000)]) is Verdict.GAVE_UP
+    assert verdict_of(descent, loose + hard_formula()) is Verdict.GAVE_UP
     assert all(verdict_of(descent, clauses) in (verdict, Verdict.GAVE_UP) for clauses, verdict in judged)

@@ -9,7 +9,7 @@ import pytest
 
 from satfolio_server.errors import InputError, LimitError
 from satfolio_server.formula import compression
-from satfolio_server.formula.shape import Encoding, Source
+from satfolio_server.formula.shape import Encoding, Source, stored_shape
 from satfolio_server.formula.stored import map_formula
 from satfolio_server.runtime.task import TaskContext
 from satfolio_server.tasks.definitions import Parse
@@ -60,7 +60,7 @@ def test_parsing_is_repeatable_wherever_it_was_killed(encoding, data):
         for _ in range(2):
             formula = run(Parse(Source(encoding), LIMITS, start=4), upload, target)
             assert clauses_as_sent(formula) == CLAUSES
-            assert len(contents(target)) == formula.shape.stored_bytes
+            assert b"earlier run" not in contents(target) and stored_shape(target) == formula.shape
 
 
 def test_the_formula_counts_against_the_workers_memory():
