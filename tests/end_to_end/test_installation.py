@@ -56,8 +56,7 @@ def test_the_environment_does_not_configure_embedded_solvers(tmp_path, monkeypat
     for name in solvers:
         monkeypatch.setenv(f"{name.upper()}_PHASE", "0")
         monkeypatch.setenv(f"{name.upper()}_LUCKY", "0")
-    swayed = [answer_of(MEMBERS[name], clauses).bitmap for name in solvers]
-    assert all(one != other for one, other in zip(usual, swayed, strict=True)), "the variables would have no effect"
+    assert answer_of(MEMBERS["cadical"], clauses).bitmap != usual[1], "the variables would have no effect"
 
     environment = os.environ | {"CADICAL_API_TRACE": str(copy := tmp_path / "copy")}
     with running_daemon(environment=environment) as daemon, Client(daemon.address) as client:

@@ -29,7 +29,7 @@ class Pool:
 
     async def ready(self) -> None:
         if isinstance(await asyncio.shield(self._launcher.ready), OSError):
-            raise RuntimeError("the launcher failed to start; its error is above")
+            raise ChildProcessError("the launcher failed to start; its error is above")
         self._fork_up_to(self._spares)
 
     async def take(self) -> Worker:
