@@ -1,4 +1,4 @@
-# Any Debian image whose `python` is 3.11 or later and has venv.
+# Any Debian image whose `python` is 3.11 or later and has venv. With 3.11 to 3.13 and Debian 12 or later, no member is left out.
 ARG BASE_IMAGE=python:3.11-slim
 
 FROM ${BASE_IMAGE} AS build
@@ -6,6 +6,8 @@ RUN python -m venv /opt/satfolio
 ENV PATH=/opt/satfolio/bin:$PATH
 COPY . /source
 RUN pip install --no-cache-dir /source
+# Of Yosys, only its ABC program is used. The package stays, since that is how the program is found.
+RUN rm -rf /opt/satfolio/lib/python*/site-packages/pyosys/libyosys.so /opt/satfolio/lib/python*/site-packages/pyosys/share
 # A first solve compiles every kernel. It is done for classes of processors, since the image will run on other models.
 RUN set -e; \
     targets=$(python -c 'from satfolio_server.jit.cache import portable_targets; print(*portable_targets())'); \

@@ -22,7 +22,7 @@ from benchmarks.formulas import read_literals, satisfies, write_plain
 from benchmarks.versus_kissat import run_kissat, run_satfolio
 from satfolio_client import Client
 from satfolio_models.bundle import read_bundle
-from satfolio_models.evaluation.comparison import CONFIDENCE, paired_interval
+from satfolio_models.evaluation.bootstrap import CONFIDENCE, paired_interval
 from satfolio_models.methods import DEFAULT_METHOD, METHODS
 from satfolio_models.training.bundling import save_bundle
 from satfolio_server.engine.bundles import SHIPPED_BUNDLE

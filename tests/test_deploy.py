@@ -64,6 +64,8 @@ def test_the_variables_of_a_kubernetes_service_do_no_harm():
 
 
 def test_the_build_context_holds_what_the_packages_link_to():
-    kept = [ROOT / name for name in re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)]
+    patterns = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    kept = [path for pattern in patterns for path in ROOT.glob(pattern)]
+    assert {ROOT / "hatch_build.py", ROOT / "LICENSE"} <= set(kept)
     for link in (path for folder in kept for path in folder.rglob("*") if path.is_symlink()):
         assert any(link.resolve().is_relative_to(path.resolve()) for path in kept), link

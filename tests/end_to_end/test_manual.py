@@ -41,6 +41,7 @@ BLOCKS_NOT_RUN_HERE = {
     ("examples/README.md", "grpcurl -plaintext"): "needs grpcurl",
     ("docs/training.md", "satfolio bundle compare"): "run by test_training_page.py",
     ("docs/operating.md", "--callers callers.toml"): "run by test_access.py",
+    ("docs/operating.md", "[members]"): "run by test_training_tool.py",
     ("docs/operating.md", "--token-file operator.token"): "run by test_access.py",
 }
 blocks_run = set()

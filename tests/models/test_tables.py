@@ -68,7 +68,7 @@ def test_liac_arff_reads_what_we_write(tmp_path):
     scenario.run_status[0, 0], scenario.runtime[0, 0] = RunStatus.NOT_APPLICABLE, 0
     write_aslib(scenario, tmp_path)
     tables = {path.stem: liac.loads(path.read_text()) for path in tmp_path.glob("*.arff")}
-    assert len(tables) == 6
+    assert len(tables) == 7
     for name, table in tables.items():
         assert table["relation"] == f"{name.upper()}_{scenario.name}"
         assert {row[0] for row in table["data"]} == set(scenario.instances)

@@ -21,13 +21,23 @@ class Replayed:
     picked: str
     """The attempt that the selector gave the most time before the answer, or '' if it was never asked."""
     past_cap: dict[str, float]
-    """The attempts that ran past the cap of their recorded runs, and how far they ran. They count as failing."""
+    """The attempts that ran past the cap of their recorded runs, and how far they ran. They count as failing.
+
+    A run that was never made has a cap of 0. If its transform was never made either, the member is listed for both.
+    """
     earliest: float
-    """The time if each of those had answered right after its cap. The true time lies between this and `seconds`."""
+    """The time if each of those had answered right after its cap. The true time lies between this and `latest`."""
+    lacks_features: bool = False
+    """Whether it needed a feature step that was never computed, or was stopped sooner than the policy would stop it."""
+
+    @property
+    def latest(self) -> float:
+        """With other features the plan might have been any other, so then there is no bound."""
+        return math.inf if self.lacks_features else self.seconds
 
     @property
     def is_uncertain(self) -> bool:
-        return bool(self.past_cap)
+        return bool(self.past_cap) or self.lacks_features
 
 
 class Replay:
@@ -77,7 +87,7 @@ class Replay:
         ]
 
     def outcome(self, row: int) -> Replayed:
-        solved_at, earliest = math.inf, math.inf
+        solved_at, earliest, lacks_features = math.inf, math.inf, False
         given: dict[str, float] = defaultdict(float)
         past_cap: dict[str, float] = {}
         for planned in self.plan(row):
@@ -88,6 +98,8 @@ class Replay:
                 if finishes and self._scenario.step_status[cell] == StepStatus.PRESOLVED:
                     solved_at = planned.start + planned.seconds
                     break
+                if self._was_cut_short(cell, action.seconds):
+                    earliest, lacks_features = min(earliest, planned.start), True
             elif action.name in self._attempts:
                 cell, end = (row, self._attempts.index(action.name)), planned.kept + planned.seconds
                 if action.role is Role.SOLVE:
@@ -98,4 +110,11 @@ class Replay:
                 if end > 1.01 * self._known_until[cell]:
                     past_cap[action.name] = end
                     earliest = min(earliest, float(started + self._known_until[cell]))
-        return Replayed(solved_at, max(given, key=given.__getitem__, default=""), past_cap, min(earliest, solved_at))
+                    lacks_features |= action.is_for_features
+        picked = max(given, key=given.__getitem__, default="")
+        return Replayed(solved_at, picked, past_cap, min(earliest, solved_at), lacks_features)
+
+    def _was_cut_short(self, cell: tuple[int, int], allowed: float) -> bool:
+        scenario = self._scenario
+        is_unfinished = scenario.step_status[cell] in (StepStatus.UNKNOWN, StepStatus.TIMEOUT)
+        return bool(scenario.resumes and is_unfinished and scenario.step_cost[cell] < allowed)

@@ -21,12 +21,18 @@ def verdict(summary: dict[str, Any]) -> list[str]:
         f"Cross-validated on {summary['instances']} formulas at {summary['cutoff']:g} s, with feature time charged."
     ]
     if summary["closed_gap"] is None:
-        lines.append("One solver is as good as the oracle, so there is no gap to close.")
+        lines.append("One solver is within 10 ms of the oracle, so there is no gap to close.")
+    elif summary["closed_gap"] < -1:
+        lines.append(
+            "The portfolio closes no gap: it is further behind the single best solver than that is behind the oracle."
+        )
     else:
         lines.append(f"Closed gap, from the single best solver (0) to the oracle (1): {summary['closed_gap']:.3f}.")
+    if summary["speed_up"]:
+        lines.append(f"Speed-up over the single best solver, as a geometric mean: {summary['speed_up']:.3g}.")
     if summary["uncertain"]:
         lines.append(
-            f"{summary['uncertain']} replays ran a solver past its recorded cap, and count that run as failing."
+            f"{summary['uncertain']} replays needed more of a run than was recorded, and count that run as failing."
         )
     if summary["single_best_capped"]:
         lines.append(

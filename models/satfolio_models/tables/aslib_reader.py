@@ -11,8 +11,9 @@ import yaml
 
 from satfolio_models.basics import FeatureStep, SolverFacts
 from satfolio_models.errors import DataError
+from satfolio_models.migration import member_of_format_1
 from satfolio_models.tables.arff import Row, Table, read_arff
-from satfolio_models.tables.aslib_writer import FORMAT_VERSION
+from satfolio_models.tables.aslib_writer import DETAILS, FORMAT_VERSION
 from satfolio_models.tables.matching import check_coverage, warn
 from satfolio_models.tables.scenario import RunStatus, Scenario, StepStatus
 
@@ -48,6 +49,8 @@ def read_aslib(folder: Path) -> Scenario:
         _fill_folds(scenario, read_arff(path))
     if (path := folder / "ground_truth.arff").exists():
         _fill_answers(scenario, read_arff(path))
+    if (path := folder / f"{DETAILS}.arff").exists():
+        _fill_details(scenario, read_arff(path))
     return scenario
 
 
@@ -76,8 +79,8 @@ def _name(table: Table, row: Row, column: int) -> str:
     return name
 
 
-def _whole_number(table: Table, row: Row, column: int) -> int:
-    if not 0 <= (number := table.number(row, column)) < 2**31 or number % 1:
+def _whole_number(table: Table, row: Row, column: int, limit: int = 2**31) -> int:
+    if not 0 <= (number := table.number(row, column)) < limit or number % 1:
         raise table.unexpected(row, column, "a whole number")
     return int(number)
 
@@ -105,7 +108,7 @@ def _runtime_column(description: dict[str, Any], runs: Table) -> int:
 
 def _blank_scenario(description: dict[str, Any], runs: RowsByKey, folder: Path) -> Scenario:
     ours = description.get("satfolio", {})
-    if ours.get("format", FORMAT_VERSION) != FORMAT_VERSION:
+    if ours.get("format", FORMAT_VERSION) not in (1, FORMAT_VERSION):
         raise DataError(f"the scenario's format {ours['format']} needs a newer satfolio")
     cutoff = float(description["algorithm_cutoff_time"])
     if not (runs and 0 < cutoff < math.inf):
@@ -114,18 +117,25 @@ def _blank_scenario(description: dict[str, Any], runs: RowsByKey, folder: Path) 
     lists = ("metainfo_algorithms", "algorithms_deterministic", "algorithms_stochastic")
     if absent := {name for key in lists for name in _names(description.get(key))} - {*names, "", "?"}:
         warn(f"{folder} has no run of {', '.join(sorted(absent))}, which description.txt lists")
-    facts = description["metainfo_algorithms"] if ours else {}
-    solvers = tuple(
-        SolverFacts(n, facts[n]["version"], facts[n]["complete"]) if ours else SolverFacts(n) for n in names
-    )
+    solvers = tuple(_our_member(name, description) if ours else SolverFacts(name) for name in names)
+    step_forms = ours.get("step_forms", {})
     steps = {
-        str(name): FeatureStep(str(name), _names(step.get("provides")), _names(step.get("requires")))
+        str(name): FeatureStep(
+            str(name), _names(step.get("provides")), _names(step.get("requires")), step_forms.get(name, "")
+        )
         for name, step in description["feature_steps"].items()
     }
     order = graphlib.TopologicalSorter({name: step.requires for name, step in steps.items()}).static_order()
     instances = list(dict.fromkeys(instance for instance, _ in runs))
     name = str(description.get("scenario_id", folder.name))
-    return Scenario.blank(name, cutoff, instances, solvers, tuple(steps[n] for n in order), ours.get("resumes", False))
+    ordered, forms = tuple(steps[name] for name in order), _names(ours.get("forms"))
+    return Scenario.blank(name, cutoff, instances, solvers, ordered, ours.get("resumes", False), forms)
+
+
+def _our_member(name: str, description: dict[str, Any]) -> SolverFacts:
+    listed = description["metainfo_algorithms"][name]
+    facts = SolverFacts(name, listed["version"], listed["complete"], listed["configuration"])
+    return member_of_format_1(facts) if description["satfolio"]["format"] == 1 else facts
 
 
 def _names(listed: list[Any] | str | None) -> tuple[str, ...]:
@@ -172,6 +182,17 @@ def _fill_features(scenario: Scenario, folder: Path, failed_step_seconds: float)
             recorded = np.array([table.number(row, column) for column in columns])
             unrecorded = np.isin(scenario.step_status[at], _FAILED) * failed_step_seconds
             scenario.step_cost[at] = np.where(np.isfinite(recorded), recorded, unrecorded).clip(0)
+
+
+def _fill_details(scenario: Scenario, table: Table) -> None:
+    digests, words = table.position("digest"), table.position("words")
+    loads = [table.position(f"load time of {name}") for name in scenario.solver_names]
+    costs, statuses = ([table.position(f"{kind} of {form}") for form in scenario.forms] for kind in ("cost", "status"))
+    for at, row in _by_instance(table, scenario):
+        scenario.digests[at], scenario.words[at] = row.cells[digests] or "", _whole_number(table, row, words, 2**63)
+        scenario.load_time[at] = [table.number(row, column) for column in loads]
+        scenario.transform_cost[at] = np.nan_to_num([table.number(row, column) for column in costs]).clip(0)
+        scenario.transform_status[at] = [_status(table, row, column, _STEP_STATUSES) for column in statuses]
 
 
 def _fill_folds(scenario: Scenario, table: Table) -> None:

@@ -10,13 +10,18 @@ from satfolio_models.files import replace_file
 from satfolio_models.tables.arff import Cell, format_arff
 from satfolio_models.tables.scenario import RunStatus, Scenario, StepStatus
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Of what is ours in the folder. Version 1 had no definitions, no forms and no table of details."""
+DETAILS = "satfolio_details"
+"""A table of what ASlib has no place for: digests, sizes, load times and transforms."""
 _UNKNOWN = "?"
 _README = b"""Solver runs and formula features, measured by satfolio. description.txt gives the solvers' versions.
 
 A run that timed out has its own time limit as its runtime, which may be below the scenario's cutoff.
 A run that was never made is not_applicable, and has the cutoff as its runtime.
 Feature values are missing where their step did not finish, and answers where no run solved the formula.
+satfolio_details.arff is not part of ASlib. It has each formula's digest and size, the solvers' load times, and the
+transforms. A run's time includes its transforms, and a feature step's cost does not.
 """
 
 
@@ -52,9 +57,26 @@ def write_aslib(scenario: Scenario, folder: Path) -> None:
             for solver, seconds, status in zip(scenario.solver_names, times, statuses, strict=True)
         ),
     )
+    write(DETAILS, *_details(scenario))
     replace_file(folder / "description.txt", yaml.safe_dump(_description(scenario), sort_keys=False).encode())
     if not (folder / "readme.txt").exists():  # Users may add to it.
         replace_file(folder / "readme.txt", _README)
+
+
+def _details(scenario: Scenario) -> tuple[dict[str, str], Iterable[Sequence[Cell | float]]]:
+    attributes = {"digest": "STRING", "words": "NUMERIC"}
+    attributes |= {f"load time of {name}": "NUMERIC" for name in scenario.solver_names}
+    attributes |= {f"cost of {form}": "NUMERIC" for form in scenario.forms}
+    attributes |= {f"status of {form}": _choices(StepStatus.__members__) for form in scenario.forms}
+    return attributes, (
+        [
+            *(instance, scenario.digests[row] or None, int(scenario.words[row])),
+            *scenario.load_time[row].tolist(),
+            *scenario.transform_cost[row].tolist(),
+            *(StepStatus(status).name.lower() for status in scenario.transform_status[row]),
+        ]
+        for row, instance in enumerate(scenario.instances)
+    )
 
 
 def _choices(names: Iterable[str]) -> str:
@@ -81,8 +103,13 @@ def _description(scenario: Scenario) -> dict[str, Any]:
             step.name: {"provides": list(step.features), "requires": list(step.requires)} for step in scenario.steps
         },
         "metainfo_algorithms": {
-            s.name: {"configuration": "", "deterministic": True, "version": s.version, "complete": s.complete}
+            s.name: {"configuration": s.definition, "deterministic": True, "version": s.version, "complete": s.complete}
             for s in scenario.solvers
         },
-        "satfolio": {"format": FORMAT_VERSION, "resumes": scenario.resumes},
+        "satfolio": {
+            "format": FORMAT_VERSION,
+            "resumes": scenario.resumes,
+            "forms": list(scenario.forms),
+            "step_forms": {step.name: step.form for step in scenario.steps if step.form},
+        },
     }

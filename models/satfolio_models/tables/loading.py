@@ -1,5 +1,6 @@
-"""Opens a scenario in either form, and gives it the classes that the user asks for."""
+"""Opens a scenario in either form, and gives it the classes and folds that the user asks for."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,9 +30,11 @@ def load_scenario(folder: Path, cutoff: float | None = None) -> Scenario:
 
 def with_classes(scenario: Scenario, basis: str, labels_file: Path | None) -> Scenario:
     """`basis` is answers, labels, both or none."""
+    if basis == "answers" and not any(scenario.answers):
+        raise DataError("--classes answers needs a scenario that says which formulas are satisfiable")
     parts = [scenario.answers] if basis in ("answers", "both") and any(scenario.answers) else []
     if labels_file and basis in ("labels", "both"):
-        labels = _read_labels(labels_file)
+        labels = read_labels(labels_file)
         check_coverage(labels_file, labels, scenario.instances)
         parts.append(np.array([labels.get(instance, "") for instance in scenario.instances], object))
     elif labels_file:
@@ -42,7 +45,25 @@ def with_classes(scenario: Scenario, basis: str, labels_file: Path | None) -> Sc
     return replace(scenario, classes=np.array([" ".join(name) if all(name) else "" for name in names], object))
 
 
-def _read_labels(path: Path) -> dict[str, str]:
+def with_folds_by_group(scenario: Scenario, groups_file: Path, folds: int) -> Scenario:
+    """Keeps each group within one fold, so that no formula is tested on a model that has seen its close relatives.
+
+    The largest group goes first, each to the fold that is then smallest. An instance without a group is one of its own.
+    """
+    listed = read_labels(groups_file)
+    check_coverage(groups_file, listed, scenario.instances)
+    groups = [listed.get(instance, row) for row, instance in enumerate(scenario.instances)]
+    if len(sizes := Counter(groups)) < 2:
+        raise DataError(f"{groups_file} puts all instances in one group, and cross-validation needs at least two")
+    fold_sizes, fold_of = [0] * folds, {}
+    for group, size in sizes.most_common():
+        fold_of[group] = fold_sizes.index(min(fold_sizes))
+        fold_sizes[fold_of[group]] += size
+    return replace(scenario, folds=np.array([1 + fold_of[group] for group in groups]))
+
+
+def read_labels(path: Path) -> dict[str, str]:
+    """From a table of instances, each with one label or group."""
     sheet = read_sheet(path)
     if len(sheet.columns) > 1:
         warn(f"{path} has several columns, and the labels are taken from {sheet.columns[0]!r}")

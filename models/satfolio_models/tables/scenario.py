@@ -131,10 +131,11 @@ class Scenario:
     def with_solvers(self, names: Collection[str]) -> Self:
         if unknown := set(names) - set(self.solver_names):
             raise DataError(f"the scenario has no solver {min(unknown)!r}; it has {', '.join(self.solver_names)}")
-        kept = np.isin(self.solver_names, list(names))
-        solvers = tuple(solver for solver in self.solvers if solver.name in names)
-        runs = {name: getattr(self, name)[:, kept] for name in ("runtime", "run_status", "load_time")}
-        return replace(self, solvers=solvers, **runs)
+        return self.solver_columns([column for column, name in enumerate(self.solver_names) if name in names])
+
+    def solver_columns(self, columns: list[int]) -> Self:
+        runs = {name: getattr(self, name)[:, columns] for name in ("runtime", "run_status", "load_time")}
+        return replace(self, solvers=tuple(self.solvers[column] for column in columns), **runs)
 
     @cached_property
     def solver_names(self) -> list[str]:

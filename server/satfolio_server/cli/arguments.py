@@ -30,6 +30,8 @@ def build_parser(wanted: str = "") -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     _add_solve(commands)
     if wanted != "solve":
+        command(commands, "daemon.serve", "run the daemon", DECLARATIONS)
+    if wanted not in ("solve", "serve"):  # The daemon imports nothing of the training tool.
         _add_others(commands)
     return parser
 
@@ -53,7 +55,6 @@ def check_flags(arguments: Namespace) -> None:
 def _add_others(commands: Any) -> None:
     from satfolio_server.cli.training.arguments import add_bundle_file_commands, add_training_commands
 
-    command(commands, "daemon.serve", "run the daemon", DECLARATIONS)
     explain = command(
         commands, "solving.explain", "show features, predictions and the plan, without solving", ONE_REQUEST
     )

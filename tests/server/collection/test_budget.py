@@ -6,12 +6,14 @@ from random import Random
 
 import psutil
 import pytest
-from satfolio_server.solvers.catalog import EMBEDDED
 
 from benchmarks.daemon import SATFOLIO
 from satfolio_models.bundle import read_bundle
+from satfolio_server.catalog.members import built_in_members, installed, parse_member
 from satfolio_server.cli.training.arguments import duration
+from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.bundles import SHIPPED_BUNDLE
+from satfolio_server.training.budgeted import BudgetedTraining
 from satfolio_server.training.collection.budget import MOST_FORMULAS, sample
 from satfolio_server.training.collection.records import Records, RunRecord, SolverRecord
 from satfolio_server.training.collection.solver_scores import SLOWEST_PACE, SolverScores
@@ -58,23 +60,25 @@ def test_formulas_without_a_budget_are_explained(tmp_path):
 
 
 def test_paces_follow_who_wins_and_a_slow_solver_can_recover():
-    known = Records()
-    for solver in EMBEDDED:
-        known.remember(SolverRecord(solver.name, "", solver.complete))
-    scores = SolverScores(known, list(EMBEDDED), 10, read_bundle(SHIPPED_BUNDLE).portfolio)
+    known, members = Records(), list(built_in_members().values())
+    for member in members:
+        known.remember(SolverRecord(member.name, "", member.declared.complete, member.definition))
+    scores = SolverScores(known, members, 10, read_bundle(SHIPPED_BUNDLE).portfolio)
 
     def win(winner, formulas):
         for formula in formulas:
             for name, pace in scores.paces(formula)[0].items():
                 end, seconds = ("sat", 1) if name == winner else ("time_up", 3 * pace)
-                known.remember(RunRecord(formula, name, "", end, seconds, seconds, 0, 0, 0, 0, ""))
+                known.remember(
+                    RunRecord(formula, name, "", known.solvers[name].fingerprint, end, seconds, seconds, 0, 0, 0, 0, "")
+                )
             scores.learn(formula)
         return scores.paces("new")
 
     paces, leader = win("glucose", "abcdefghij")
-    assert leader == "glucose" and SLOWEST_PACE <= paces["paws"] < 0.25 and sum(paces.values()) < 4
+    assert leader == "glucose" and SLOWEST_PACE <= paces["paws"] < 0.25 and sum(paces.values()) < 5
     paces, leader = win("paws", "klmnopqrstuvwxyz")
-    assert leader == "paws" and any(paces[solver.name] == 1 for solver in EMBEDDED if solver.complete)
+    assert leader == "paws" and any(paces[member.name] == 1 for member in members if member.always_answers)
 
 
 def test_the_sample_is_bounded_and_stays_put_when_files_are_added():
@@ -82,6 +86,15 @@ def test_the_sample_is_bounded_and_stays_put_when_files_are_added():
     few, all_ = sample(files[:50], seed=0), sample(files, seed=0)
     assert len(all_) == MOST_FORMULAS and few != sample(files[:50], seed=1)
     assert [path for path in all_ if path in few] == [path for path in few if path in all_]
+
+
+def test_by_default_the_shipped_and_the_configured_members_are_measured():
+    settings = Settings(configured=(parse_member("mine", "kissat(seed=3)"),))
+    training = BudgetedTraining(60, None, settings, borrows=False)
+    usual, everything = ({member.name for member in training.members(None, wanted)} for wanted in (False, True))
+    missing = settings.members.keys() - installed(settings.members).keys()
+    assert usual == {"mine", *read_bundle(SHIPPED_BUNDLE).portfolio.solver_names} - missing
+    assert everything == usual | installed(settings.members).keys()
 
 
 def test_durations():

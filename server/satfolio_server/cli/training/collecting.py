@@ -1,4 +1,4 @@
-"""What `collect` and `train --budget` share."""
+"""What the commands that make runs share: their options, progress bars and signals."""
 
 import asyncio
 import signal
@@ -11,18 +11,18 @@ from typing import Any
 from tqdm import tqdm
 
 from satfolio_server.catalog.features import groups_named
-from satfolio_server.catalog.members import installed, member_named
-from satfolio_server.configuration.settings import Settings
-from satfolio_server.errors import InputError
+from satfolio_server.catalog.members import Member
+from satfolio_server.cli.options import refuse_flags
 from satfolio_server.training.collection.collector import CollectionSpec, Tally
 
 _SECONDS_BETWEEN_SHOWS = 0.5
 
 
-def spec_from(arguments: Namespace, folder: Path, settings: Settings) -> CollectionSpec:
-    solvers = [member_named(name, settings.members) for name in arguments.solvers or installed(settings.members)]
-    groups = groups_named(arguments.groups)
-    return CollectionSpec(folder, solvers, groups, arguments.cutoff, arguments.relaxed, arguments.scheduler)
+def spec_from(arguments: Namespace, folder: Path, members: list[Member]) -> CollectionSpec:
+    if arguments.scheduler:
+        refuse_flags(arguments, ["workers"], "has no effect with --scheduler: `dask worker --nthreads` sets the cores")
+    groups = groups_named(",".join(arguments.groups or ["all"]))
+    return CollectionSpec(folder, members, groups, arguments.cutoff, bool(arguments.relaxed), arguments.scheduler)
 
 
 def progress_bar(**options: Any) -> "tqdm[Any]":
@@ -33,7 +33,7 @@ def say(message: str) -> None:
     tqdm.write(f"satfolio: {message}", file=sys.stderr)
 
 
-def run_showing(work: Awaitable[None], show: Callable[[], None]) -> None:
+def run_showing(work: Awaitable[None], show: Callable[[], object]) -> None:
     async def keep_showing() -> None:
         while True:
             show()
@@ -50,11 +50,6 @@ def run_showing(work: Awaitable[None], show: Callable[[], None]) -> None:
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # As in a script's background job.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     asyncio.run(both())
-
-
-def check_any_was_read(tally: Tally, files: int) -> None:
-    if tally.skipped == files:
-        raise InputError("none of the files is a formula that can be read")
 
 
 def print_tally(folder: Path, tally: Tally, files: int) -> None:

@@ -1,25 +1,22 @@
 """`satfolio evaluate`."""
 
 from argparse import Namespace
-from pathlib import Path
-from typing import Any
 
-from tqdm import tqdm
-
-from satfolio_models.evaluation.cross_validation import Evaluation, Prepare, cross_validate
-from satfolio_models.evaluation.wording import result_rows, verdict
 from satfolio_models.files import replace_file
-from satfolio_models.tables.loading import with_classes
-from satfolio_models.tables.scenario import Scenario
-from satfolio_server.cli.terminal import print_table, to_json, warn
+from satfolio_models.tables.scenario import FOLDS
+from satfolio_server.cli.terminal import to_json, warn
+from satfolio_server.cli.training.summary import print_summary, trainer_from
 from satfolio_server.configuration.settings import Settings
-from satfolio_server.errors import InputError
 from satfolio_server.training.collection.tabulation import load_scenarios
+from satfolio_server.training.fitting import narrowed
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    check_outputs(arguments)
-    evaluation = evaluate(open_scenario(arguments.scenarios, arguments), arguments)
+    trainer = trainer_from(arguments)
+    scenario, warnings = load_scenarios(arguments.scenarios, arguments.cutoff)
+    warn(warnings)
+    scenario = trainer.with_classes(narrowed(scenario, arguments.solvers, arguments.groups))
+    evaluation = trainer.evaluate(trainer.with_folds(scenario, FOLDS) if trainer.instance_groups else scenario)
     if arguments.decisions:
         replace_file(arguments.decisions, to_json(evaluation.decisions).encode())
     if arguments.json:
@@ -27,36 +24,3 @@ def run(arguments: Namespace, settings: Settings) -> int:
     else:
         print_summary(evaluation.summary())
     return 0
-
-
-def check_outputs(arguments: Namespace) -> None:
-    for option in ("out", "report", "decisions"):  # Before the work, not after it.
-        if (path := getattr(arguments, option, None)) and (path.is_dir() or not path.parent.is_dir()):
-            raise InputError(f"--{option} needs a file in a folder that exists, not {path}")
-
-
-def open_scenario(folders: list[Path], arguments: Namespace) -> Scenario:
-    scenario, warnings = load_scenarios(folders, arguments.cutoff)
-    warn(warnings)
-    scenario = with_classes(scenario, arguments.classes, arguments.labels)
-    return scenario.with_solvers(arguments.solvers) if arguments.solvers else scenario
-
-
-def evaluate(scenario: Scenario, arguments: Namespace, prepare: Prepare | None = None) -> Evaluation:
-    evaluation = cross_validate(
-        scenario,
-        arguments.method,
-        arguments.seed,
-        lambda folds: tqdm(folds, unit="fold", leave=False, disable=None),
-        prepare,
-    )
-    if arguments.report:
-        from satfolio_models.evaluation.report import html_report
-
-        replace_file(arguments.report, html_report(evaluation).encode())
-    return evaluation
-
-
-def print_summary(summary: dict[str, Any]) -> None:
-    print_table(result_rows(summary))
-    print(*verdict(summary), *(f"Warning: {warning}" for warning in summary["warnings"]), sep="\n")

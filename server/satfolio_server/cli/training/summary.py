@@ -1,30 +1,37 @@
-"""What training on a scenario and training on formulas share."""
+"""What `train` and `evaluate` share: their options, and the printed results."""
 
 from argparse import Namespace
+from typing import Any
 
-from satfolio_models.bundle import read_bundle
-from satfolio_models.errors import DataError
-from satfolio_models.evaluation.cross_validation import Prepare
-from satfolio_models.evaluation.wording import describe_presolvers
-from satfolio_models.methods import METHODS
-from satfolio_models.tables.scenario import Scenario
-from satfolio_models.training.bundling import save_bundle
-from satfolio_server.cli.training.evaluate import evaluate, print_summary
+from tqdm import tqdm
 
-FOLDS = 5
-"""Half of `evaluate`'s, which is enough to tell whether the portfolio is worth having."""
+from satfolio_models.evaluation.wording import result_rows, verdict
+from satfolio_server.cli.options import refuse_flags
+from satfolio_server.cli.terminal import print_table
+from satfolio_server.errors import InputError
+from satfolio_server.training.fitting import Trainer
 
 
-def fit_and_save(scenario: Scenario, arguments: Namespace, borrowed: int = 0) -> None:
-    portfolio = METHODS[arguments.method].load_trainer()(scenario, arguments.seed)
-    save_bundle(portfolio, scenario, arguments.out, borrowed)
-    formulas = f"{len(scenario) - borrowed} formulas" + (f" and {borrowed} of the shipped ones" if borrowed else "")
-    print(f"{arguments.out}: bundle {read_bundle(arguments.out).digest[:12]}, trained on {formulas}")
-    print(f"Presolvers: {describe_presolvers(portfolio.presolvers)}. Backup: {portfolio.backups[0]}.\n")
+def trainer_from(arguments: Namespace) -> Trainer:
+    """Also checks the options, so that a mistake shows before the work and not after it."""
+    if arguments.method != "satzilla":
+        refuse_flags(arguments, ["labels", "classes"], "has no effect without --method satzilla")
+    if arguments.classes in ("answers", "none"):
+        refuse_flags(arguments, ["labels"], f"has no effect with --classes {arguments.classes}")
+    for option in ("out", "report", "decisions"):
+        if (path := getattr(arguments, option, None)) and (path.is_dir() or not path.parent.is_dir()):
+            raise InputError(f"--{option} needs a file in a folder that exists, not {path}")
+    return Trainer(
+        arguments.method,
+        arguments.seed,
+        arguments.classes or "both",
+        arguments.labels,
+        arguments.instance_groups,
+        arguments.report,
+        progress=lambda folds: tqdm(folds, unit="fold", leave=False, disable=None),
+    )
 
 
-def print_judgement(scenario: Scenario, arguments: Namespace, prepare: Prepare | None = None) -> None:
-    try:
-        print_summary(evaluate(scenario, arguments, prepare).summary())
-    except DataError as error:
-        print(f"Warning: there are too few formulas to tell how good the bundle is: {error}.")
+def print_summary(summary: dict[str, Any]) -> None:
+    print_table(result_rows(summary))
+    print(*verdict(summary), *(f"Warning: {warning}" for warning in summary["warnings"]), sep="\n")

@@ -23,11 +23,11 @@ MOST_FORMULAS = 2000
 @dataclass(frozen=True)
 class Pass:
     ceiling: float
-    """A share of the cutoff."""
+    """The longest run on a formula that no solver has solved, as a share of the cutoff."""
     ends_at: float
-    """A share of the budget."""
+    """The pass stops once this share of the budget is spent."""
     boost: float = 1
-    """It multiplies the paces."""
+    """It multiplies the paces, so that spare time goes to the solvers that have had least."""
 
 
 _PASSES = (
@@ -57,14 +57,14 @@ class _PacedPlan:
 
 
 def sample(files: list[Path], seed: int) -> list[Path]:
-    """A file keeps its place among the others when some come or go, so a rerun builds on the same ones."""
+    """A random order in which a file's place depends only on its name, so a rerun builds on the same files."""
     return sorted(files, key=lambda path: Random(f"{seed}/{path.name!a}").random())[:MOST_FORMULAS]
 
 
 async def spend(
     collection: Collection, files: list[Path], settings: Settings, deadline: float, adviser: Portfolio
 ) -> None:
-    """Ends at the deadline, on the monotonic clock, or when no run that is left would tell much."""
+    """Ends at the deadline, on the monotonic clock, or after the last pass. `adviser` sets the first paces."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(deadline - time.monotonic()), collection.running(settings):
             scores = SolverScores(collection.journal, collection.spec.solvers, collection.cutoff, adviser)

@@ -1,4 +1,8 @@
-"""How long a run may take. Adaptive and paced caps spend little on learning how badly a solver loses."""
+"""How long a run may take: its cap.
+
+Most of a full collection's time goes into learning how badly a solver loses, which tells a selector little. Adaptive
+and paced caps stop a solver once it is well behind the fastest one on the same formula.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,7 +19,7 @@ _SHORTEST_PACED_SHARE = 0.002
 _SHORTEST_SECONDS = 0.02
 """Two ticks of the CPU clock."""
 _FEATURE_SHARE = 0.1
-"""Of the cutoff: twice what a bundle gives all its features."""
+"""A feature group's cap, as a share of the cutoff. It is twice what a bundle gives all its features together."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +53,17 @@ class EvenCaps:
 
 @dataclass(frozen=True)
 class PacedCaps:
-    """Each solver runs at its own pace, from 0 to 1. Even a slow pace finds the formulas that it wins by far."""
+    """A solver's pace, from 0 to 1, multiplies its caps, so that promising solvers get most of the time.
+
+    Even at a slow pace, a solver still finishes on the formulas where it is far ahead of the others.
+    """
 
     cutoff: float
     ceiling: float
     """How long a solver at full pace tries a formula that none has solved."""
     paces: Mapping[str, float]
     leader: str
-    """It runs on after it has lost, since any portfolio is measured against it."""
+    """The best solver so far. It runs on after another has answered, since a portfolio is judged against it."""
 
     def for_features(self) -> float:
         return max(_FEATURE_SHARE * self.cutoff, _SHORTEST_SECONDS)
@@ -77,7 +84,7 @@ class PacedCaps:
         return round(min(self.cutoff, max(cap, self._shortest)), 6)
 
     def is_worth_repeating(self, earlier_cap: float, cap: float) -> bool:
-        """Paces drift, and a repeated run starts from nothing, in a worker that has to be forked."""
+        """Paces keep changing a little, and a repeated run starts again, so only a much longer cap is worth it."""
         return cap >= max(2 * earlier_cap, 4 * self._shortest) or earlier_cap < cap == self.cutoff
 
     @property
@@ -85,7 +92,27 @@ class PacedCaps:
         return max(_SHORTEST_PACED_SHARE * self.cutoff, _SHORTEST_SECONDS)
 
 
-Caps = EvenCaps | PacedCaps
+@dataclass(frozen=True)
+class ListedCaps:
+    """Each listed solver runs once, for its own number of seconds. The others do not run."""
+
+    cutoff: float
+    seconds: Mapping[str, float]
+
+    def for_features(self) -> float:
+        return self.cutoff
+
+    def slice_end(self, solver: Member, round_number: int) -> float:
+        return self.cutoff
+
+    def given(self, runs: Iterable[RunRecord], solver: Member) -> float:
+        return min(self.cutoff, round(self.seconds.get(solver.name, 0.0), 6))
+
+    def is_worth_repeating(self, earlier_cap: float, cap: float) -> bool:
+        return earlier_cap < cap
+
+
+Caps = EvenCaps | PacedCaps | ListedCaps
 
 
 def best_run(runs: Iterable[RunRecord]) -> RunRecord | None:
@@ -93,4 +120,5 @@ def best_run(runs: Iterable[RunRecord]) -> RunRecord | None:
 
 
 def is_futile(solver: Member, best: RunRecord) -> bool:
+    """Whether the solver cannot give the answer that another has found, as local search cannot refute."""
     return solver.declared.finds_only not in ("", best.end)

@@ -13,9 +13,9 @@ from satfolio_server.catalog.features import Group
 from satfolio_server.catalog.members import Member
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.opening import open_formula
-from satfolio_server.errors import UserError
+from satfolio_server.errors import InputError, UserError
 from satfolio_server.training.collection.caps import Caps
-from satfolio_server.training.collection.formula_files import digest_and_rewind, instance_name
+from satfolio_server.training.collection.formula_files import digest_and_rewind, instance_name, note_paths
 from satfolio_server.training.collection.journal import Journal
 from satfolio_server.training.collection.pending import CollectionError, PendingRuns
 from satfolio_server.training.collection.records import (
@@ -55,10 +55,22 @@ class Tally:
 
 
 class Plan(Protocol):
-    def caps(self, digest: str) -> Caps: ...
+    """Decides how long the runs on each formula may take."""
+
+    @property
+    def caps(self) -> Callable[[str], Caps]:
+        """By the formula's digest."""
 
     def learn(self, digest: str) -> None:
-        """The formula has new runs."""
+        """Called when the formula has new runs."""
+
+
+@dataclass(frozen=True)
+class FixedPlan:
+    caps: Callable[[str], Caps]
+
+    def learn(self, digest: str) -> None:
+        """The caps do not depend on other formulas' runs."""
 
 
 class Collection:
@@ -87,8 +99,7 @@ class Collection:
                 self._counted_until = time.monotonic()
                 try:
                     yield
-                    while self._under_way:
-                        await self._wait()
+                    await self.finish_started()
                 finally:
                     self._count_core_time()
                     for task in self._under_way.values():
@@ -98,11 +109,19 @@ class Collection:
             self._write_tables()
 
     async def measure(self, path: Path, plan: Plan) -> None:
-        """Waits for room, and then starts the runs that the plan lacks."""
+        """Waits for a free core, and then starts the runs that the plan asks for and the journal lacks."""
         while path in self._under_way or len(self._under_way) >= await self._site.room():
             await self._wait()
         if path not in self._dropped:
             self._under_way[path] = asyncio.create_task(self._measure_or_skip(path, plan))
+
+    async def finish_started(self) -> None:
+        while self._under_way:
+            await self._wait()
+
+    def check_any_was_read(self, files: list[Path]) -> None:
+        if self.tally.skipped == len(files):
+            raise InputError("none of the files is a formula that can be read")
 
     async def _wait(self) -> None:
         """The timeout lets `measure` notice workers that join."""
@@ -184,4 +203,5 @@ class Collection:
         self.journal.sync()
         if self.journal.formulas:
             write_aslib(tabulate(self.journal, self.spec.folder.resolve().name), self.spec.folder)
+            note_paths(self.spec.folder, {d: path for path, d in self.digests.items() if d in self.journal.formulas})
         self._tables_due = time.monotonic() + _SECONDS_BETWEEN_TABLES

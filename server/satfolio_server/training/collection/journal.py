@@ -1,4 +1,4 @@
-"""The side file of a scenario, and its source of truth: one JSON record a line, appended as each run ends.
+"""The journal, from which a collected scenario's tables are made: one JSON record a line, appended as each run ends.
 
 A line that states a format holds for the lines after it, so an older journal is added to without being rewritten.
 """
@@ -73,7 +73,7 @@ class Journal(Records):
 
 
 def _replay(path: Path, records: Records) -> tuple[int, int]:
-    """Returns the size of what is whole, without a last write that was cut short, and the format at its end."""
+    """Returns the bytes that were read, which leaves out a last line that was cut short, and the format at the end."""
     size, version = 0, 0
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):

@@ -99,7 +99,7 @@ class _Measurer:
         return _end_name(await (execution.run(until) if is_program else _run_on_cpu(execution, until)))
 
     async def _make(self, forms: tuple[str, ...], until: float) -> tuple[str, float]:
-        """Work on a chain of transforms until they have had so long together. Gives how that ended, and their time.
+        """Runs a chain of transforms for at most `until` seconds in all. Returns how that ended, and their time.
 
         A transform's time is the one that was first recorded, so all members that share it are charged alike.
         """

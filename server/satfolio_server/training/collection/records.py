@@ -1,4 +1,4 @@
-"""What collection finds out, as records, and the state that a series of them adds up to.
+"""The kinds of record in a journal, and `Records`, which keeps the latest of each.
 
 Formulas are known by the digest of their bytes, so moving one repeats nothing and changing one is noticed.
 """
@@ -71,7 +71,7 @@ class TransformRecord:
     version: str
     end: str
     seconds: float
-    """Of the form's last transform."""
+    """The time of the last transform in the form's chain."""
 
     @property
     def cap(self) -> float:
@@ -142,7 +142,7 @@ class Records:
         return part
 
     def is_news(self, record: Measurement) -> bool:
-        """A cluster may deliver a record twice, or repeat a lost worker's runs."""
+        """Whether it adds to what is known. A cluster may deliver a record twice, or repeat a lost worker's runs."""
         earlier: Measurement | None
         if isinstance(record, RunRecord):
             earlier = self._runs.get((record.formula, record.member))

@@ -21,7 +21,7 @@ Warn = Callable[[str], None]
 
 class Site(Protocol):
     cores: int
-    """As of now."""
+    """The number at present, since a cluster's workers come and go."""
 
     async def room(self) -> int:
         """How many formulas should be under way."""

@@ -1,4 +1,8 @@
-"""Which solvers deserve time on a workload: first by what a bundle predicts, and soon by who really wins."""
+"""Scores the solvers on a workload, so that a time budget goes mostly to those that may win.
+
+The scores start from a bundle's predictions, and move to the measured speeds as runs come in. Each becomes a pace: the
+factor by which that solver's caps are shortened (see `PacedCaps`).
+"""
 
 import math
 
@@ -14,16 +18,17 @@ SLOWEST_PACE = 1 / 32
 _ALL_OTHER_PACES = 3
 """The most that the paces add up to, beside those of the leader and the best complete solver."""
 _PRIOR_FORMULAS = 2
-_LEAST_PRIOR, _STRANGER_PRIOR = 0.25, 0.7
+"""The bundle's predictions weigh as much as this many measured formulas."""
+_LEAST_PRIOR, _UNKNOWN_SOLVER_PRIOR = 0.25, 0.7
 _NEGLIGIBLE_SHARE = 0.002
 """Of the cutoff: times that differ by less are a draw."""
 
 
 class SolverScores:
-    """A solver's merit is its mean speed as a share of the winner's. Hard formulas count more.
+    """A solver's score is the weighted mean, over formulas, of the fastest time divided by its own.
 
-    A run that was stopped before the winner's time says little, and counts as a small part of a trial. Otherwise a
-    solver that was slowed down once could never recover.
+    Hard formulas weigh more. A run that was capped before the fastest time says little, so it counts as only a small
+    part of a failure. Otherwise a solver whose caps were once shortened could never recover.
     """
 
     def __init__(self, records: Records, solvers: list[Member], cutoff: float, adviser: Portfolio) -> None:
@@ -42,13 +47,13 @@ class SolverScores:
             self._evidence[digest] = evidence
 
     def paces(self, digest: str) -> tuple[dict[str, float], str]:
-        """By solver, for this formula; and the leader."""
+        """Each solver's pace on this formula, and the name of the solver with the best score."""
         speeds, trials, weights = self._totals
         prior_weight = _PRIOR_FORMULAS * (weights[0] / len(self._evidence) if self._evidence else 1)
-        merits = (speeds + prior_weight * self._prior(digest)) / (trials + prior_weight)
-        leader = int(merits.argmax())
-        at_full_pace = [leader, int((merits * [solver.always_answers for solver in self._solvers]).argmax())]
-        paces = np.square(merits / merits[leader])
+        scores = (speeds + prior_weight * self._prior(digest)) / (trials + prior_weight)
+        leader = int(scores.argmax())
+        at_full_pace = [leader, int((scores * [solver.always_answers for solver in self._solvers]).argmax())]
+        paces = np.square(scores / scores[leader])
         paces[at_full_pace] = 0
         paces = np.maximum(paces / max(1, paces.sum() / _ALL_OTHER_PACES), SLOWEST_PACE)
         paces[at_full_pace] = 1
@@ -56,7 +61,10 @@ class SolverScores:
         return dict(zip(names, paces.tolist(), strict=True)), names[leader]
 
     def _weigh(self, digest: str) -> Array | None:
-        """Weighted speeds, trials and the weight itself, by solver. None if nobody has solved the formula."""
+        """Three rows by solver, each times the formula's weight: its relative speed, how much its run counts, and 1.
+
+        None if no solver has solved the formula.
+        """
         runs, margin = self._records.runs(digest), _NEGLIGIBLE_SHARE * self._cutoff
         if not (best := best_run(runs.values())):
             return None
@@ -79,4 +87,4 @@ class SolverScores:
         if values is not None and (chances := adviser.selector.forecast(values, self._cutoff).chances) is not None:
             shares = chances / max(chances.max(), 1e-9)
             priors = dict(zip(adviser.solver_names, _LEAST_PRIOR + (1 - _LEAST_PRIOR) * shares, strict=True))
-        return np.array([priors.get(solver.name, _STRANGER_PRIOR) for solver in self._solvers])
+        return np.array([priors.get(solver.name, _UNKNOWN_SOLVER_PRIOR) for solver in self._solvers])
