@@ -9,6 +9,7 @@ import operator
 from collections import Counter
 from random import Random
 
+import numpy as np
 import pytest
 
 from benchmarks.random_tester.circuits import GATE_KINDS, Circuit, circuit_formula, scrambled, signed
@@ -77,17 +78,31 @@ def chain_of(random, kind):
     return circuit
 
 
-@pytest.mark.parametrize("kind", [kind for kind in GATE_KINDS if kind != "equivalence"])
-@pytest.mark.parametrize("one_sided", [False, True])
-def test_gates_are_recovered_whatever_the_shuffle(kind, one_sided):
+EACH_KIND = pytest.mark.parametrize("kind", [kind for kind in GATE_KINDS if kind != "equivalence"])
+
+
+@EACH_KIND
+def test_all_gates_are_recovered_whatever_the_shuffle(kind):
     for random in map(Random, range(20)):
         circuit = chain_of(random, kind)
-        clauses = circuit.encode([[circuit.variables]], one_sided)
+        clauses = circuit.encode([[circuit.variables]], one_sided=False)
         for gates in map(gates_in, (clauses, scrambled(random, clauses))):
-            # A one-sided gate's input may be taken for its output, which leaves a few clauses over.
-            assert len(gates.constraints) <= 1 + one_sided * len(clauses) / 5
+            assert len(gates.constraints) == 1
             if kind != "table":  # A random table may ignore an input, or be constant.
-                assert gates.one_sided > 0 if one_sided else (len(gates.outputs), gates.one_sided) == (30, 0)
+                assert (len(gates.outputs), gates.one_sided) == (30, 0)
+
+
+@EACH_KIND
+def test_one_sided_gates_are_recovered_and_most_of_them_after_a_shuffle(kind):
+    """In a shuffled formula, an input that occurs in only one sign may be taken for a gate's output."""
+    shares = []
+    for random in map(Random, range(20)):
+        circuit = chain_of(random, kind)
+        clauses = circuit.encode([[circuit.variables]], one_sided=True)
+        gates, shuffled = gates_in(clauses), gates_in(scrambled(random, clauses))
+        assert len(gates.constraints) == 1 and gates.one_sided
+        shares.append(1 - len(shuffled.constraints) / len(clauses) if shuffled else 0)
+    assert np.mean(shares) > 0.8
 
 
 def test_constraints_that_are_not_units_do_not_hide_the_gates():
