@@ -11,6 +11,7 @@ from dratify import check_proof, parse_dimacs
 from benchmarks.daemon import running_daemon
 from satfolio_client import Client, InvalidInput, JobState, NotPossible, Reason, Status
 from tests.support.formulas import dimacs
+from tests.support.journals import records
 from tests.support.processes import satfolio
 
 RELEASE = Path(__file__).parent / "fixtures/1290dcd"
@@ -69,7 +70,10 @@ def test_a_bundle_opens_whole_and_solves(method):
 def test_a_journal_keeps_its_runs_takes_more_and_trains(tmp_path):
     runs = shutil.copytree(RELEASE / "runs", tmp_path / "runs")
     options = "--out", runs, "--solvers", MEMBERS, "--adaptive", "--workers", 1
-    assert "2 files, 0 new runs" in output_of("collect", RELEASE / "formulas", *options)
+    before = len(records(runs)), len(records(runs, "features"))
+    output_of("collect", RELEASE / "formulas", *options)
+    assert len(records(runs)) == before[0]
+    assert [record["group"] for record in records(runs, "features")[before[1] :]] == ["circuit"] * 2  # It is new.
 
     output_of("generate", "rand3sat-fix", "--size", 50, "--count", 1, "--out", tmp_path / "more")
     assert " 0 new runs" not in output_of("collect", tmp_path / "more", *options)

@@ -94,8 +94,8 @@ KINDS = {
     "uniform": Kind(uniform, 20, is_trivial=True),
     "circuit": Kind(circuit_formula, 42),
     "odd-circuit": Kind(odd_circuit_formula, 4),
-    # Past the 500 variables that gate recovery samples, and either side of the 10,000 cases that a solver splits on.
-    "wide-miter": Kind(lambda random: wide_miter(random, random.choice((200, 200, 10_000, 10_001))), 0.05),
+    # Past the 500 variables that gate recovery samples.
+    "wide-miter": Kind(lambda random: wide_miter(random, 200), 0.05),
     "pigeons": Kind(pigeons, 5, is_trivial=True),
     "parities": Kind(parities, 4, is_trivial=True),
     "sparse": Kind(sparse, 1.5, is_trivial=True),

@@ -30,7 +30,9 @@ def test_small_formulas(client, members):
     assert all(tester.counts["portfolio", answer] for answer in ("SAT", "UNSAT", "cores", "proofs"))
 
 
-@pytest.mark.parametrize(("kind", "count"), [("large", 6), ("very-large", 1), ("many-assumptions", 2)])
+@pytest.mark.parametrize(
+    ("kind", "count"), [("large", 6), ("very-large", 1), ("wide-miter", 2), ("many-assumptions", 2)]
+)
 def test_large_formulas(client, members, kind, count):
     assert faults_in(RandomTester(client, members), ["portfolio", "session"], [kind], count) == []
 
