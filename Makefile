@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The oldest gRPC that the client supports: stubs demand a runtime at least as new as their generator.
 STUB_GENERATOR := grpcio-tools==1.75.1
-# The solvers that earn their place, by `python -m benchmarks.members`.
-MEMBERS := kissat,cadical,glucose,cryptominisat,lookahead,counting,symmetry,probsat,ddfw,paws,planted
+# The presets add next to nothing, by `python -m benchmarks.members`.
+MEMBERS := kissat,kissat-focused,kissat-late,cadical,glucose,minisat,cryptominisat,lookahead,counting,symmetry,$\
+	probsat,ddfw,paws,planted,simulation,circuit-minisat,circuit-kissat,reencode-glucose,reencode-kissat,$\
+	reencode-late,sweep-kissat
 # The two probing groups are left out: they take two thirds of the features' time, and choose no better.
-GROUPS := size,variable_clause_graph,balance,horn,variable_graph,clause_graph,structure,lp,dpll
+GROUPS := size,variable_clause_graph,balance,horn,circuit,variable_graph,clause_graph,structure,lp,dpll
+SCENARIOS ?= scenarios/corpus-train scenarios/workloads-train scenarios/workloads-test
+BUNDLE ?= server/satfolio_server/default.bundle
 
 .PHONY: demo test lint stubs bundle
 
@@ -28,8 +32,7 @@ stubs:
 		--python_out=client --pyi_out=client --grpc_python_out=client proto/satfolio/v1/satfolio.proto
 
 bundle: .venv/installed
-	$(BIN)/satfolio train scenarios/corpus-train --solvers $(MEMBERS) --groups $(GROUPS) \
-		--out server/satfolio_server/default.bundle
+	$(BIN)/satfolio train $(SCENARIOS) --solvers $(MEMBERS) --groups $(GROUPS) --out $(BUNDLE)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

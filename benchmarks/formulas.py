@@ -37,6 +37,15 @@ def write_plain(literals: np.ndarray, path: Path) -> None:
         file.writelines(dimacs_blocks(literals, int(np.abs(literals).max(initial=0))))
 
 
+def shuffled(literals: np.ndarray, seed: int) -> np.ndarray:
+    """The same formula with its variables renamed and flipped, and its clauses and their literals in another order."""
+    draw, variables = np.random.default_rng(seed), int(np.abs(literals).max(initial=0))
+    images = np.append(0, (1 + draw.permutation(variables)) * draw.choice([-1, 1], variables)).astype(np.int32)
+    clauses = np.cumsum(literals == 0) - (literals == 0)
+    places = draw.permutation(len(literals))[clauses] + np.where(literals == 0, 0.9, 0.8 * draw.random(len(literals)))
+    return (np.sign(literals) * images[np.abs(literals)])[np.argsort(places)]
+
+
 def satisfies(literals: np.ndarray, assignment: list[int]) -> bool:
     signed = np.array([0, *assignment])
     true_so_far = np.cumsum((signed[np.abs(literals)] == literals) & (literals != 0))[literals == 0]

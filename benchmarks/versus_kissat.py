@@ -1,4 +1,4 @@
-"""Runs formulas through the daemon and through the Kissat binary, one core each, and compares PAR-2.
+"""Runs formulas through the daemon and through the Kissat binary, one core each, and compares their times.
 
 Both sides get the same plain DIMACS file, take turns formula by formula, and are timed on the wall
 clock until the assignment is in hand. Every assignment is checked here, and answers are compared.
@@ -15,9 +15,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from benchmarks.comparison import cactus_plots, print_report
+from benchmarks.comparison import cactus_plots, print_report, print_speedups, speedup_plot
 from benchmarks.daemon import running_daemon
-from benchmarks.formulas import choose_files, read_literals, satisfies, write_plain
+from benchmarks.formulas import choose_files, read_literals, satisfies, shuffled, write_plain
 from satfolio_client import Client
 
 
@@ -33,6 +33,8 @@ def main() -> int:
     parser.add_argument("--bundle", type=Path, help="default: the shipped one")
     parser.add_argument("--core", type=int, default=min(os.sched_getaffinity(0)), help="the core for everything")
     parser.add_argument("--results", type=Path, help="a JSON lines file to append to, and to resume from")
+    parser.add_argument("--shuffle", action="store_true", help="permute variables, signs and clauses first")
+    parser.add_argument("--speedup-plot", type=Path, metavar="FILE.svg", help="write each formula's speed-up by kind")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="write cactus plots by kind")
     parser.add_argument(
         "--kissat-takes", type=float, nargs=2, metavar=("LEAST", "MOST"), help="only formulas on which it does"
@@ -49,15 +51,16 @@ def main() -> int:
         client.solve([[1]])
         for name in tqdm([name for name in kinds if name not in rows], mininterval=0.2 if sys.stderr.isatty() else 30):
             rows[name] = {"file": name, "kind": kinds[name], "cutoff": arguments.cutoff}
-            rows[name] |= _compare(
-                arguments.folder / name, client, arguments.kissat, arguments.cutoff, arguments.kissat_takes
-            )
+            rows[name] |= _compare(arguments.folder / name, client, arguments)
             if arguments.results:
                 with arguments.results.open("a") as file:
                     print(json.dumps(rows[name]), file=file)
     compared = [rows[name] for name in kinds if "satfolio" in rows[name]]
     if arguments.plot:
         arguments.plot.write_text(cactus_plots(compared, arguments.cutoff))
+    if arguments.speedup_plot:
+        arguments.speedup_plot.write_text(speedup_plot(compared, arguments.cutoff))
+    print_speedups(compared, arguments.cutoff)
     return print_report(compared, arguments.cutoff)
 
 
@@ -84,9 +87,10 @@ def run_satfolio(client: Client, path: Path, cutoff: float, cores: int = 1) -> t
     return {"status": result.status.name, "seconds": round(seconds, 5), "solver": result.solver}, assignment
 
 
-def _compare(path: Path, client: Client, kissat: str, cutoff: float, wanted: list[float] | None) -> dict:
+def _compare(path: Path, client: Client, arguments: argparse.Namespace) -> dict:
+    kissat, cutoff, wanted = arguments.kissat, arguments.cutoff, arguments.kissat_takes
     least, most = wanted or (0, cutoff)
-    literals = read_literals(path)
+    literals = shuffled(read_literals(path), arguments.seed) if arguments.shuffle else read_literals(path)
     with tempfile.NamedTemporaryFile(suffix=".cnf") as file:
         write_plain(literals, plain := Path(file.name))
         peer_status, peer_seconds, peer_assignment = run_kissat(kissat, plain, most)

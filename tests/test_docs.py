@@ -24,10 +24,10 @@ def parameter_rows(declarations):
 
 TABLES = {
     "settings": ("operating", [(n.replace("_", "-"), d.default.strip("()"), d.help) for n, d in DECLARATIONS.items()]),
-    "members": ("method", [(name, f"`{m.definition}`", m.summary) for name, m in built_in_members().items()]),
-    "transforms": ("method", [(transform.name, transform.summary) for transform in TRANSFORMS.values()]),
-    "solvers' parameters": ("method", parameter_rows(SOLVERS)),
-    "transforms' parameters": ("method", parameter_rows(TRANSFORMS)),
+    "members": ("members", [(name, f"`{m.definition}`", m.summary) for name, m in built_in_members().items()]),
+    "transforms": ("members", [(transform.name, transform.summary) for transform in TRANSFORMS.values()]),
+    "solvers' parameters": ("members", parameter_rows(SOLVERS)),
+    "transforms' parameters": ("members", parameter_rows(TRANSFORMS)),
     "groups": ("method", [(group.name, str(len(group.features)), group.summary) for group in GROUPS.values()]),
 }
 

@@ -18,6 +18,8 @@ Formula = os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Clauses
 """A path to DIMACS, DIMACS itself (both plain or compressed), a binary file, or clauses."""
 
 CHUNK_BYTES = 1 << 20
+_READ_BYTES = 1 << 18
+"""A block is copied several times on its way, and one of this size stays in the processor's cache meanwhile."""
 _POLL_MILLISECONDS = 50
 _LONGEST_HOLD_SECONDS = 1.0
 """What a slow source has given is passed on after this long, since the daemon gives up on a silent upload."""
@@ -77,7 +79,7 @@ def _blocks_of_file(file: Any, deadline: Deadline) -> Iterator[bytes]:
     block, since = bytearray(), time.monotonic()
     for part in _parts(file, deadline):
         block += part
-        if len(block) >= CHUNK_BYTES or (block and time.monotonic() - since > _LONGEST_HOLD_SECONDS):
+        if len(block) >= _READ_BYTES or (block and time.monotonic() - since > _LONGEST_HOLD_SECONDS):
             yield bytes(block)
             block, since = bytearray(), time.monotonic()
     if block:
@@ -93,7 +95,7 @@ def _parts(file: Any, deadline: Deadline) -> Iterator[bytes]:
         read, poll = getattr(file, "read1", file.read), select.poll()  # `read` would wait for the full count.
         poll.register(file, select.POLLIN)
     while True:
-        part = None if poll and not poll.poll(_POLL_MILLISECONDS) else read(CHUNK_BYTES)
+        part = None if poll and not poll.poll(_POLL_MILLISECONDS) else read(_READ_BYTES)
         if part == b"":
             return
         if not is_stored:

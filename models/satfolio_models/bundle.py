@@ -17,7 +17,7 @@ from satfolio_models.bundle_checks import check_portfolio, checked_provenance
 from satfolio_models.constants import Constants
 from satfolio_models.errors import DataError
 from satfolio_models.methods import METHODS
-from satfolio_models.portfolio import LateSteps, Portfolio, Presolver
+from satfolio_models.portfolio import KnownWork, LateSteps, Portfolio, Presolver
 from satfolio_models.probes import check_probes, first_runs, predictions
 
 FORMAT_VERSION = 2
@@ -55,6 +55,7 @@ def encode_bundle(portfolio: Portfolio, probes: Array, trained_on: dict[str, Any
         "feature_seconds": portfolio.feature_seconds,
         "backups": portfolio.backups,
         "load_rates": portfolio.load_rates,
+        "known_work": [asdict(work) for work in portfolio.known_work],
         "late_steps": asdict(portfolio.late_steps),
         "constants": asdict(portfolio.constants),
         "plans": [first_runs(portfolio, values) for values in probes],
@@ -123,6 +124,7 @@ def _decode(archive: zipfile.ZipFile) -> Bundle:
         backups=tuple(manifest["backups"]),
         selector=METHODS[manifest["method"]].load_selector().from_arrays(selector_arrays, constants),
         load_rates=tuple(manifest["load_rates"]),
+        known_work=tuple(KnownWork(**work) for work in manifest["known_work"]),
         late_steps=LateSteps(**manifest["late_steps"]),
         constants=constants,
     )

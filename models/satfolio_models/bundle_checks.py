@@ -25,6 +25,7 @@ def check_portfolio(portfolio: Portfolio) -> None:
         late.seconds,
         late.seconds_a_word,
         *portfolio.load_rates,
+        *(work.seconds_a_unit for work in portfolio.known_work),
         *(n for p in presolvers for n in (p.seconds, p.loads)),
     )
     if not all(0 <= amount <= _LONGEST_TIME for amount in amounts):
@@ -78,6 +79,11 @@ def _check_steps(portfolio: Portfolio) -> None:
         if not earlier.issuperset(step.requires):
             raise DataError(f"its feature group {step.name!r} requires one that does not come before it")
         earlier.add(step.name)
+    early = [feature for step in portfolio.early_steps for feature in step.features]
+    if len(portfolio.known_work) > len(portfolio.solvers) or not all(
+        work.name in portfolio.solver_names and work.feature in early for work in portfolio.known_work
+    ):
+        raise DataError("its known work is not of its solvers and early features")
 
 
 def _are_texts(values: Iterable[object]) -> bool:

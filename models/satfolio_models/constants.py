@@ -29,9 +29,9 @@ class Constants:
     nearest: int = _constant(8, 1, 1000)
     """So many nearest neighbours share the weight that the forest leaves."""
     forest_share: float = _constant(0.6, 0, 1)
-    uniform_share: float = _constant(0.1, 0, 1)
+    uniform_share: float = _constant(0.03, 0, 1)
     """This much of the weight is spread evenly over all training formulas."""
-    half_novelty: float = _constant(3, 1e-3, 1e3)
+    half_novelty: float = _constant(6, 1e-3, 1e3)
     """A formula is half novel when its nearest neighbour is 1 plus this many times as far as is usual in training."""
 
     # Scheduling.
@@ -48,7 +48,7 @@ class Constants:
     """Moving time to another member must cut the chance of no answer by this share. Less is mostly noise."""
     trial_share: float = _constant(0.02, 0, 1)
     """Any candidate may get this much of the time for the sake of a quick answer, even without an allotment."""
-    switch_share: float = _constant(3e-4, 1e-9, 1)
+    switch_share: float = _constant(6e-4, 1e-9, 1)
     """What starting a slice costs, as a share of the cutoff."""
     slice_ratio: float = _constant(3, 1.1, 10)
     """The lengths that are tried for a slice fall by this factor."""

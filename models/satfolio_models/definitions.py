@@ -13,3 +13,7 @@ THEN = ">"
 def forms_in(definition: str) -> tuple[str, ...]:
     """The forms that have to be made for a definition, or for a form, in order."""
     return tuple(definition[: end + 1] for end, character in enumerate(definition) if character == THEN)
+
+
+def solver_in(definition: str) -> str:
+    return definition.rpartition(THEN)[2].partition("(")[0].strip()

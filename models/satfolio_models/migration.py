@@ -42,6 +42,7 @@ def manifest_of_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
         "steps": [step | {"form": ""} for step in manifest["steps"]],
         "late_steps": {"count": 0, "seconds": 0, "seconds_a_word": 0},
         "load_rates": [_LOAD_RATE] * len(manifest["solvers"]),
+        "known_work": [],
         "constants": _CONSTANTS,
         "plans": [],
     }

@@ -73,6 +73,15 @@ class LateSteps:
 
 
 @dataclass(frozen=True)
+class KnownWork:
+    """A feature counts this member's work, so its solver's time is that times `seconds_a_unit`."""
+
+    name: str
+    feature: str
+    seconds_a_unit: float
+
+
+@dataclass(frozen=True)
 class Portfolio:
     cutoff: float
     """Of the training runs. The selector knows nothing of longer ones."""
@@ -86,12 +95,17 @@ class Portfolio:
     selector: Selector
     load_rates: tuple[float, ...]
     """By member: the seconds that its solver took to load a formula in training, for each word of the formula."""
+    known_work: tuple[KnownWork, ...] = ()
     late_steps: LateSteps = field(default_factory=LateSteps)
     constants: Constants = field(default_factory=Constants)
 
     @cached_property
     def solver_names(self) -> list[str]:
         return [solver.name for solver in self.solvers]
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return [feature for step in self.steps for feature in step.features]
 
     @cached_property
     def early_steps(self) -> tuple[FeatureStep, ...]:

@@ -92,6 +92,13 @@ class NeighbourSelector:
         # No member answers before it has loaded the formula, which may be far larger than its neighbours.
         load_times = np.maximum(np.array(portfolio.load_rates, np.float32) * state.words / cutoff, SHORTEST_TIME)
         speeds = np.minimum(self._speeds, load_times[:, None] ** -constants.sharpness)
+        for work in portfolio.known_work:
+            row, units = names.index(work.name), values[portfolio.feature_names.index(work.feature)]
+            if units >= 0 and work.name in state.eligible:
+                seconds = (
+                    sum(state.kept[form] for form in state.eligible[work.name].forms) + units * work.seconds_a_unit
+                )
+                speeds[row] = max(seconds / cutoff, SHORTEST_TIME) ** -constants.sharpness
         weights, odds = self._case_weights(*self._weigh(values)), 1 + reached**constants.sharpness @ speeds
         problem = SchedulingProblem(constants, speeds, weights, odds, reached, kept, room)
         if chosen := next_slice(problem.only(alive), left / cutoff, state.resumes):

@@ -1,68 +1,106 @@
 """Trains the default selector, with one configuration for all scenarios."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from satfolio_models.basics import Array
+from satfolio_models.basics import Array, FeatureStep
 from satfolio_models.constants import Constants
 from satfolio_models.errors import DataError
 from satfolio_models.portfolio import Portfolio
-from satfolio_models.selectors.neighbours import SHORTEST_TIME, NeighbourSelector
+from satfolio_models.selectors.neighbours import EARLY, SHORTEST_TIME, NeighbourSelector
 from satfolio_models.tables.scenario import PENALTY, Scenario
 from satfolio_models.training.backups import rank_backups
-from satfolio_models.training.load_rates import load_rates
+from satfolio_models.training.late_steps import defer_steps
 from satfolio_models.training.presolvers import choose_presolvers
+from satfolio_models.training.rates import known_work, load_rates
 from satfolio_models.training.similarity import TREES, fit_similarity
-from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, choose_steps, observe, worthwhile_steps
+from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, Observed, choose_steps, observe, worthwhile_steps
 
 _TAIL_TIMES = np.geomspace(1e-3, 1, 10)
 _TRIVIAL_SHARE = 2e-3
 """Of the cutoff. A quicker win says little about harder formulas."""
+_TIMES_THE_BEST, _SHORTEST_CAP = 3, 0.01
+_LUCKY_WINNERS = 0.2
+"""The share of the wins under adaptive caps that are taken to be luck."""
+_WORST_LOG_RATIO = 0.8
+"""A member that takes six times as long as the quickest has lost, and it matters little by how much."""
 
 
 def train(scenario: Scenario, seed: int = 0) -> Portfolio:
     steps, limit = choose_steps(scenario), FEATURE_LIMIT_SHARE * scenario.cutoff
-    observed = observe(scenario, steps, limit, stop_at_failure=False)
-    if scenario.solved.any(1).sum() < 2 or not observed.values.size:
+    if scenario.solved.any(1).sum() < 2 or not len(scenario.columns_of(steps)):
         raise DataError("training needs at least two solved formulas, and a feature")
-    backups = rank_backups(scenario, np.zeros(len(scenario), bool))
-    # A stopped run counts ten times its own cap, as PAR10 would have it. One that was never made counts as the worst.
-    bounds = np.where(scenario.unsolved_within > 0, scenario.unsolved_within, scenario.cutoff)
-    log_times = np.log10(
-        np.maximum(np.where(scenario.solved, scenario.runtime, PENALTY * bounds) / scenario.cutoff, SHORTEST_TIME)
-    )
-    targets = _targets(log_times)
-    steps = worthwhile_steps(scenario, steps, fit_similarity(observed.values, targets, seed, TREES // 4)[0].relevance)
-    observed = observe(scenario, steps, limit, stop_at_failure=False)
+
+    def observed(chosen: Sequence[FeatureStep]) -> Observed:
+        return observe(scenario, chosen, limit, stop_at_failure=False)
+
+    backups, log_times = rank_backups(scenario, np.zeros(len(scenario), bool)), _log_times(scenario)
+    targets, constants, rates = _targets(log_times), Constants(), load_rates(scenario)
+    relevance = fit_similarity(observed(steps).values, targets, seed, TREES // 4).relevance
+    steps, late_steps = defer_steps(scenario, worthwhile_steps(scenario, steps, relevance))
+    early = steps[: len(steps) - late_steps.count]
+    stages = {"": steps, EARLY: early} if late_steps.count else {"": steps}
     tail_times = np.full((len(_TAIL_TIMES), len(scenario.solvers)), np.inf)
     tail_times[:, backups[0]] = _TAIL_TIMES
     selector = NeighbourSelector(
-        similarities={"": fit_similarity(observed.values, targets, seed)[0]},
-        constants=Constants(),
+        similarities={prefix: fit_similarity(observed(own).values, targets, seed) for prefix, own in stages.items()},
+        constants=constants,
         cutoff=np.array([scenario.cutoff]),
-        times=np.ascontiguousarray(np.vstack([scenario.solve_time / scenario.cutoff, tail_times]).T, np.float32),
+        times=np.ascontiguousarray(np.vstack([_times(scenario) / scenario.cutoff, tail_times]).T, np.float32),
         tail_weights=_tail_weights(scenario, backups[0]),
         log_times=np.ascontiguousarray(log_times.T, np.float32),
         satisfiable=np.where(scenario.answers == "", np.nan, scenario.answers == "SAT").astype(np.float32),
     )
-    names = tuple(scenario.solver_names[solver] for solver in backups)
     return Portfolio(
-        scenario.cutoff,
-        scenario.solvers,
-        choose_presolvers(scenario, observed, backups[0]),
-        steps,
-        limit,
-        names,
-        selector,
-        load_rates(scenario),
+        cutoff=scenario.cutoff,
+        solvers=scenario.solvers,
+        presolvers=choose_presolvers(scenario, observed(early), rates),
+        steps=steps,
+        feature_seconds=limit,
+        backups=tuple(scenario.solver_names[solver] for solver in backups),
+        selector=selector,
+        load_rates=rates,
+        known_work=known_work(scenario, early),
+        late_steps=late_steps,
+        constants=constants,
     )
 
 
+def _times(scenario: Scenario) -> Array:
+    """Infinite where a run failed. On a formula with adaptive caps, all runs are censored alike.
+
+    Otherwise a member that was allowed to run on, as the reference solver usually is, would seem to be the only
+    one that finishes late.
+    """
+    times = scenario.solve_time
+    level_cap = np.maximum(_TIMES_THE_BEST * times.min(1), _SHORTEST_CAP * scenario.cutoff)
+    return np.where(_was_capped(scenario)[:, None] & (times > level_cap[:, None]), np.inf, times)
+
+
+def _was_capped(scenario: Scenario) -> Array:
+    return np.asarray((~scenario.solved & (scenario.unsolved_within < scenario.cutoff / 2)).any(1))
+
+
+def _log_times(scenario: Scenario) -> Array:
+    """In cutoffs. A censored run counts ten times its own cap, as PAR10 would have it, and one never made the most."""
+    bounds = np.where(scenario.unsolved_within > 0, scenario.unsolved_within, scenario.cutoff)
+    seconds = np.where(scenario.solved, scenario.runtime, PENALTY * bounds)
+    return np.log10(np.maximum(seconds / scenario.cutoff, SHORTEST_TIME))
+
+
 def _targets(log_times: Array) -> Array:
-    """Log time, penalised time, and regret against the best solver, with equal say."""
+    """What the forest predicts: log time, penalised time, and the regret against the quickest member in both.
+
+    The regret in log time is the ratio of times. It has twice the say, as it alone tells quick formulas apart.
+    """
     penalised = 10**log_times
-    views = (log_times, penalised, penalised - penalised.min(1, keepdims=True))
+    log_regret = np.minimum(log_times - log_times.min(1, keepdims=True), _WORST_LOG_RATIO)
+    views = ((1, log_times), (1, penalised), (1, penalised - penalised.min(1, keepdims=True)), (2, log_regret))
     # A constant one is left at 0: scaled up, its rounding errors would steer the forest.
-    return np.hstack([view / spread if (spread := np.sqrt(view.var(0).sum())) > 1e-9 else 0 * view for view in views])
+    return np.hstack(
+        [say * view / spread if (spread := np.sqrt(view.var(0).sum())) > 1e-9 else 0 * view for say, view in views]
+    )
 
 
 def _tail_weights(scenario: Scenario, best: int) -> Array:
@@ -79,6 +117,6 @@ def _tail_weights(scenario: Scenario, best: int) -> Array:
     caps = np.append(np.maximum(seconds, SHORTEST_TIME), _TAIL_TIMES[0])
     unfinished = np.minimum(caps[:, None] / _TAIL_TIMES, 1) ** rate
     times = np.clip(scenario.solve_time / scenario.cutoff, _TRIVIAL_SHARE / 2, 1e9)
-    was_capped = (~scenario.solved & (scenario.unsolved_within < scenario.cutoff / 2)).any(1)
+    was_capped = _LUCKY_WINNERS * _was_capped(scenario)
     kept_up = np.where(scenario.solved.any(1), was_capped * times.min(1) / (times[:, best] + _TRIVIAL_SHARE), 1)
     return np.asarray(-np.diff(unfinished, prepend=1) * np.append(kept_up, 1)[:, None], np.float32)

@@ -1,45 +1,57 @@
-"""The short runs that the default selector makes before any feature."""
+"""The short runs that the default selector makes before any feature.
+
+They are chosen for the mean of the logarithm of a request's time. PAR-2 hardly sees a few milliseconds, but a caller
+who sends thousands of easy formulas does.
+"""
+
+import itertools
 
 import numpy as np
 
+from satfolio_models.basics import Array
 from satfolio_models.portfolio import Presolver
 from satfolio_models.tables.scenario import Scenario
-from satfolio_models.training.steps import Observed
+from satfolio_models.training.steps import SECONDS_OF_A_CALL, Observed
 
-_SECONDS_TO_MOVE_ON = 0.02
-"""What leaving the presolver costs beyond the recorded features: a pause, cold workers, and glances at others."""
-_PRESOLVER_SHARES = np.geomspace(2e-4, 2e-2, 9)
-_GLANCE_SHARES = np.array([0.05, 0.1, 0.2, 0.33])
-"""Of the main presolver's time."""
-_SECONDS_OF_A_CALL = 0.0015
-_FEWEST_FOR_A_GLANCE = 20
-_LEAST_GAIN = 0.1
-"""In the mean of log time."""
-
-
-def choose_presolvers(scenario: Scenario, observed: Observed, best: int) -> tuple[Presolver, ...]:
-    """The one short run that saves most feature time, less its own time. Resumed, that is only half lost."""
-    times, untils = scenario.solve_time[..., None], _PRESOLVER_SHARES * scenario.cutoff
-    lost = np.where((np.arange(len(scenario.solvers)) == best) & scenario.resumes, 0.25, 1.0)[:, None]
-    saved = observed.seconds + _SECONDS_TO_MOVE_ON * scenario.resumes
-    gains = np.where(times <= untils, saved[:, None, None], -untils * lost).mean(0)
-    solver, until = np.unravel_index(gains.argmax(), gains.shape)
-    if gains.max() <= 0:
-        return ()
-    main = Presolver(scenario.solver_names[solver], float(untils[until]))
-    return (*_glance_before(main, scenario), main) if scenario.resumes else (main,)
+_MOST_PRESOLVERS = 2
+_SHARES = np.geomspace(5e-5, 2e-2, 12)
+"""Of the cutoff."""
+_LOADS = (0.0, 1.5, 3.0)
+_SECONDS_TO_SWITCH = 0.01
+"""A paused solver keeps its worker, so the next task starts in a cold one, and another has to be forked."""
+_SECONDS_TO_SELECT = 0.01
+"""What the features and the selector's first choices cost, beyond the recorded times."""
+_SELECTOR_SLOWNESS = 2.0
+"""About how much longer the selector takes than the quickest member would."""
+_LEAST_GAIN = 0.02
 
 
-def _glance_before(main: Presolver, scenario: Scenario) -> tuple[Presolver, ...]:
-    """A shorter run first, if the quick formulas then take clearly less time in proportion. PAR-2 hardly sees them,
-    but a caller who sends thousands does."""
-    usual = scenario.solve_time[:, scenario.solver_names.index(main.name)]
-    is_quick, untils = usual <= main.seconds, _GLANCE_SHARES * main.seconds
-    if is_quick.sum() < _FEWEST_FOR_A_GLANCE:
-        return ()
-    times, usual = scenario.solve_time[is_quick, :, None], usual[is_quick, None, None]
-    with_glance = np.where(times <= untils, times, untils + _SECONDS_OF_A_CALL + usual)
-    gains = np.log((usual + _SECONDS_OF_A_CALL) / (with_glance + _SECONDS_OF_A_CALL)).mean(0)
-    solver, until = np.unravel_index(gains.argmax(), gains.shape)
-    glance = Presolver(scenario.solver_names[solver], float(untils[until]))
-    return (glance,) if gains.max() > _LEAST_GAIN else ()
+def choose_presolvers(scenario: Scenario, observed: Observed, load_rates: tuple[float, ...]) -> tuple[Presolver, ...]:
+    """Add the one that gains most, at either end of the sequence, for as long as one gains enough."""
+    rows = scenario.solved.any(1)
+    times = dict(zip(scenario.solver_names, scenario.solve_time[rows].T, strict=True))
+    loads = dict(zip(scenario.solver_names, np.outer(load_rates, scenario.words[rows]), strict=True))
+    afterwards = observed.seconds[rows] + _SECONDS_TO_SELECT + _SELECTOR_SLOWNESS * scenario.solve_time[rows].min(1)
+
+    def mean_log_time(presolvers: tuple[Presolver, ...]) -> float:
+        seconds: Array = afterwards
+        for presolver in reversed(presolvers):
+            needed, load = times[presolver.name], loads[presolver.name]
+            given = presolver.seconds + presolver.loads * load
+            with_it = np.where(needed <= given, needed, given + _SECONDS_TO_SWITCH + seconds)
+            seconds = np.where(given > load, with_it, seconds)
+        return float(np.log(seconds + SECONDS_OF_A_CALL).mean())
+
+    names = [member.name for member in scenario.solvers if not member.forms]
+    lengths = list(itertools.product((_SHARES * scenario.cutoff).tolist(), _LOADS if any(load_rates) else _LOADS[:1]))
+    chosen: tuple[Presolver, ...] = ()
+    for _ in range(_MOST_PRESOLVERS):
+        others = [
+            Presolver(name, *length) for name in names for length in lengths if all(name != p.name for p in chosen)
+        ]
+        options = (sequence for other in others for sequence in ((*chosen, other), (other, *chosen)))
+        best = min(options, key=mean_log_time, default=chosen)
+        if mean_log_time(best) > mean_log_time(chosen) - _LEAST_GAIN:
+            break
+        chosen = best
+    return chosen

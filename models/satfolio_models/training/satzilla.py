@@ -59,7 +59,7 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
     def fit(rows: Array, subset: Array, bags: int = 1) -> SatzillaSelector:
         return fit_selector(scenario.rows(rows), observed.values[rows], subset, bags)
 
-    observed, usable = usable_with(steps := choose_steps(scenario))
+    observed, usable = usable_with(steps := tuple(step for step in choose_steps(scenario) if not step.form))
     if len(steps) > 1:
         importances = fit(usable, solvers >= 0).importances()
         observed, usable = usable_with(steps := worthwhile_steps(scenario, steps, importances))

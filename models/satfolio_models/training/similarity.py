@@ -1,4 +1,4 @@
-"""Grows the forest that measures likeness, and flattens it into plain arrays."""
+"""Grows the forest that measures similarity, and flattens it into plain arrays."""
 
 from dataclasses import replace
 
@@ -13,9 +13,7 @@ _QUANTILES = 64
 _DISTANCE_SAMPLE = 200
 
 
-def fit_similarity(
-    values: Array, targets: Array, seed: int, trees: int = TREES
-) -> tuple[InstanceSimilarity, ExtraTreesRegressor]:
+def fit_similarity(values: Array, targets: Array, seed: int, trees: int = TREES) -> InstanceSimilarity:
     filled = np.where(np.isnan(values).all(0), 0.0, values)
     quantiles = np.nanquantile(filled, (np.arange(_QUANTILES) + 0.5) / _QUANTILES, axis=0, method="nearest")
     ranks = to_ranks(quantiles, values)
@@ -43,4 +41,4 @@ def fit_similarity(
     )
     sample = ranks[:: 1 + len(ranks) // _DISTANCE_SAMPLE]
     to_nearest_other = [np.partition(similarity.distances(own), 1)[1] for own in sample]
-    return replace(similarity, usual_distance=np.array([max(np.quantile(to_nearest_other, 0.9), 1e-3)], float)), forest
+    return replace(similarity, usual_distance=np.array([max(np.quantile(to_nearest_other, 0.9), 1e-3)], float))

@@ -8,6 +8,8 @@ import numpy as np
 from satfolio_models.basics import Array, FeatureStep
 from satfolio_models.tables.scenario import Scenario, StepStatus
 
+SECONDS_OF_A_CALL = 0.0015
+"""What even a trivial request takes."""
 FEATURE_LIMIT_SHARE = 0.05
 """Of the cutoff, for all steps together."""
 _DEAREST_MEAN_SHARE = 0.01
@@ -56,11 +58,11 @@ def choose_steps(scenario: Scenario) -> tuple[FeatureStep, ...]:
     untried, usable = sorted(scenario.steps, key=mean_cost.__getitem__), 1.0
     while step := next((s for s in untried if {*s.requires} <= {done.name for done in chosen}), None):
         untried.remove(step)
-        observed = observe(scenario, [*chosen, step], limit, stop_at_failure=True)
+        observed = observe(scenario, [each for each in (*chosen, step) if not each.form], limit, stop_at_failure=True)
         now_usable = float(np.mean(observed.complete | np.isfinite(observed.solved_after)))
-        is_cheap = (
-            mean_cost[step] <= _DEAREST_MEAN_SHARE * scenario.cutoff and usable - now_usable <= _MOST_FORMULAS_LOST
-        )
+        # That a step's form does not exist for some formulas is no failure: it tells the selector as much.
+        is_reliable = step.form or usable - now_usable <= _MOST_FORMULAS_LOST
+        is_cheap = mean_cost[step] <= _DEAREST_MEAN_SHARE * scenario.cutoff and is_reliable
         if is_cheap or not any(done.features for done in chosen):
             chosen.append(step)
             usable = now_usable

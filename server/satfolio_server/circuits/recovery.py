@@ -170,7 +170,8 @@ def _peel(peeling: _Peeling, variable: int) -> None:
         return
     converse = _remaining_with(peeling, output)
     if few == 0:
-        if not peeling.is_wanted[output ^ 1]:
+        # Until something above wants it, a variable that occurs in one sign is more likely an input than a gate.
+        if peeling.is_wanted[output] and not peeling.is_wanted[output ^ 1]:
             _add_gate(peeling, output, _remaining_with(peeling, output ^ 1), converse)
     elif few == 1:
         # Comparing lengths first keeps a variable with a long list from being scanned at every visit.

@@ -10,6 +10,9 @@ from satfolio_server.runtime.ledger import Ledger
 from satfolio_server.runtime.pool import Pool
 from satfolio_server.runtime.task import Task
 
+_EXTRA_SPARES = 3
+"""A request pauses a few solvers early on. With workers ready for them, no fork takes time from its search."""
+
 
 class Runtime:
     """Create it in the event loop's thread. The launcher warms up from then on; `ready` waits for it."""
@@ -19,7 +22,7 @@ class Runtime:
     ) -> None:
         self.cores = Cores(cores)
         self.ledger = Ledger(memory_total, cores, memory_limit, queue_bytes)
-        self._pool = Pool(launcher_module, spares=cores + 1)
+        self._pool = Pool(launcher_module, spares=cores + _EXTRA_SPARES)
 
     def lease(self, spare: bool = False) -> CoreLease:
         """Pass it to `Execution.run`, to share the cores with other requests. A runtime's only user needs none."""

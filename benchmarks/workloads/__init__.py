@@ -1,0 +1,1 @@
+"""Application formulas in ten workloads, made from public designs by real tools."""
