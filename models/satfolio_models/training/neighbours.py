@@ -9,7 +9,7 @@ from satfolio_models.constants import Constants
 from satfolio_models.errors import DataError
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.selectors.neighbours import EARLY, SHORTEST_TIME, NeighbourSelector
-from satfolio_models.tables.scenario import PENALTY, Scenario
+from satfolio_models.tables.scenario import PENALTY, RunStatus, Scenario
 from satfolio_models.training.backups import rank_backups
 from satfolio_models.training.late_steps import defer_steps
 from satfolio_models.training.presolvers import choose_presolvers
@@ -20,7 +20,7 @@ from satfolio_models.training.steps import FEATURE_LIMIT_SHARE, Observed, choose
 _TAIL_TIMES = np.geomspace(1e-3, 1, 10)
 _TRIVIAL_SHARE = 2e-3
 """Of the cutoff. A quicker win says little about harder formulas."""
-_TIMES_THE_BEST, _SHORTEST_CAP = 3, 0.01
+_TIMES_THE_CAP = 1.5
 _LUCKY_WINNERS = 0.2
 """The share of the wins under adaptive caps that are taken to be luck."""
 _WORST_LOG_RATIO = 0.8
@@ -47,7 +47,9 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
         similarities={prefix: fit_similarity(observed(own).values, targets, seed) for prefix, own in stages.items()},
         constants=constants,
         cutoff=np.array([scenario.cutoff]),
-        times=np.ascontiguousarray(np.vstack([_times(scenario) / scenario.cutoff, tail_times]).T, np.float32),
+        times=np.ascontiguousarray(
+            np.vstack([_times(scenario, backups[0]) / scenario.cutoff, tail_times]).T, np.float32
+        ),
         tail_weights=_tail_weights(scenario, backups[0]),
         log_times=np.ascontiguousarray(log_times.T, np.float32),
         satisfiable=np.where(scenario.answers == "", np.nan, scenario.answers == "SAT").astype(np.float32),
@@ -67,19 +69,19 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
     )
 
 
-def _times(scenario: Scenario) -> Array:
-    """Infinite where a run failed. On a formula with adaptive caps, all runs are censored alike.
+def _times(scenario: Scenario, best: int) -> Array:
+    """Infinite where a run failed, but with estimates for the adaptively capped runs of the single best solver's peers.
 
-    Otherwise a member that was allowed to run on, as the reference solver usually is, would seem to be the only
-    one that finishes late.
+    A peer is a complete member that usually beats that solver where the two can be compared. If its capped runs counted
+    as never finishing, schedules would hedge among many such members, though any one of them would do.
     """
-    times = scenario.solve_time
-    level_cap = np.maximum(_TIMES_THE_BEST * times.min(1), _SHORTEST_CAP * scenario.cutoff)
-    return np.where(_was_capped(scenario)[:, None] & (times > level_cap[:, None]), np.inf, times)
-
-
-def _was_capped(scenario: Scenario) -> Array:
-    return np.asarray((~scenario.solved & (scenario.unsolved_within < scenario.cutoff / 2)).any(1))
+    times, reference = scenario.solve_time, scenario.solve_time[:, [best]]
+    is_capped = (scenario.run_status == RunStatus.TIMEOUT) & (scenario.unsolved_within < scenario.cutoff)
+    is_compared = (scenario.solved | (is_capped & (scenario.runtime >= reference))) & np.isfinite(reference)
+    is_compared &= reference > _TRIVIAL_SHARE * scenario.cutoff
+    is_peer = 2 * (is_compared & (times <= reference)).sum(0) > is_compared.sum(0)
+    is_peer &= [member.complete for member in scenario.solvers]
+    return np.where(is_capped & is_peer, np.maximum(_TIMES_THE_CAP * scenario.runtime, reference), times)
 
 
 def _log_times(scenario: Scenario) -> Array:
@@ -117,6 +119,6 @@ def _tail_weights(scenario: Scenario, best: int) -> Array:
     caps = np.append(np.maximum(seconds, SHORTEST_TIME), _TAIL_TIMES[0])
     unfinished = np.minimum(caps[:, None] / _TAIL_TIMES, 1) ** rate
     times = np.clip(scenario.solve_time / scenario.cutoff, _TRIVIAL_SHARE / 2, 1e9)
-    was_capped = _LUCKY_WINNERS * _was_capped(scenario)
+    was_capped = _LUCKY_WINNERS * (~scenario.solved & (scenario.unsolved_within < scenario.cutoff / 2)).any(1)
     kept_up = np.where(scenario.solved.any(1), was_capped * times.min(1) / (times[:, best] + _TRIVIAL_SHARE), 1)
     return np.asarray(-np.diff(unfinished, prepend=1) * np.append(kept_up, 1)[:, None], np.float32)
