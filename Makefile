@@ -8,7 +8,7 @@ MEMBERS := kissat,kissat-focused,kissat-late,cadical,glucose,minisat,cryptominis
 	reencode-late,sweep-kissat
 # The two probing groups are left out: they take two thirds of the features' time, and choose no better.
 GROUPS := size,variable_clause_graph,balance,horn,circuit,variable_graph,clause_graph,structure,lp,dpll
-SCENARIOS ?= scenarios/corpus-train scenarios/workloads-train scenarios/workloads-test
+SCENARIOS ?= scenarios/corpus-train scenarios/workloads-train scenarios/workloads-test scenarios/rand3sat-loose
 BUNDLE ?= server/satfolio_server/default.bundle
 
 .PHONY: demo test lint stubs bundle

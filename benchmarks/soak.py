@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import psutil
 from pysat.solvers import Cadical195
 
@@ -165,7 +166,7 @@ class Soak:
 
     async def _swap(self, requests: int, swaps: int) -> None:
         shipped = read_bundle(SHIPPED_BUNDLE).portfolio
-        probes = shipped.feature_vector({})[None]
+        probes = np.full((1, len(shipped.feature_names)), np.nan)
         for number in range(swaps):
             while self._left > requests * (1 - (number + 0.5) / swaps):
                 await asyncio.sleep(0.005)

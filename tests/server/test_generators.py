@@ -9,7 +9,11 @@ from tests.support.processes import satfolio
 from tests.support.solving import kissat_says
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+def test_loose_formulas_are_satisfiable():
+    assert {kissat_says(FAMILIES["rand3sat-loose"].make(Random(seed), 2000)) for seed in range(10)} == {Verdict.SAT}
+
+
+@pytest.mark.parametrize("name", sorted(FAMILIES.keys() - {"rand3sat-loose"}))
 def test_both_answers_are_common(name):
     family = FAMILIES[name]
     verdicts = [kissat_says(family.make(Random(seed), family.size)) for seed in range(30)]

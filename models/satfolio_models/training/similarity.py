@@ -13,11 +13,15 @@ _QUANTILES = 64
 _DISTANCE_SAMPLE = 200
 
 
+def grow_forest(ranks: Array, targets: Array, seed: int, trees: int = TREES) -> ExtraTreesRegressor:
+    return ExtraTreesRegressor(trees, min_samples_leaf=2, max_features=0.3, random_state=seed).fit(ranks, targets)
+
+
 def fit_similarity(values: Array, targets: Array, seed: int, trees: int = TREES) -> InstanceSimilarity:
     filled = np.where(np.isnan(values).all(0), 0.0, values)
     quantiles = np.nanquantile(filled, (np.arange(_QUANTILES) + 0.5) / _QUANTILES, axis=0, method="nearest")
     ranks = to_ranks(quantiles, values)
-    forest = ExtraTreesRegressor(trees, min_samples_leaf=2, max_features=0.3, random_state=seed).fit(ranks, targets)
+    forest = grow_forest(ranks, targets, seed, trees)
     grown = [estimator.tree_ for estimator in forest.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
     children = np.vstack(

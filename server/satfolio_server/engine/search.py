@@ -45,9 +45,10 @@ class Search:
         if not isinstance(action, Run) or action.name not in self.state.eligible:
             return None
         self.attempts.execution(action.name, after=formula.task)
+        position = len(self.trace.steps)
         found = await self._run(action, self.lease)
         if shape := formula.shape:
-            self.trace.split_off_parsing(shape.parse_seconds)
+            self.trace.split_off_parsing(shape.parse_seconds, position)
         else:  # It did not get that far, and must not go on writing beside another parser.
             self.attempts.executions.pop(action.name).close()
             self.state.reached.clear()

@@ -32,12 +32,12 @@ class Trace:
         del self._running[step.name]
         self.steps.append(step)
 
-    def split_off_parsing(self, seconds: float) -> None:
-        """The last step parsed for itself."""
-        last = self.steps.pop()
+    def split_off_parsing(self, seconds: float, position: int) -> None:
+        """The last step parsed for itself. Its parsing becomes a step at `position`, where it began."""
+        last = self.steps[-1]
         own, own_cpu = max(0.0, last.seconds - seconds), max(0.0, last.cpu_seconds - seconds)
-        parse = Step(Stage.PARSE, "", End.FINISHED, seconds, last.cpu_seconds - own_cpu)
-        self.steps += parse, replace(last, seconds=own, cpu_seconds=own_cpu)
+        self.steps[-1] = replace(last, seconds=own, cpu_seconds=own_cpu)
+        self.steps.insert(position, Step(Stage.PARSE, "", End.FINISHED, seconds, last.cpu_seconds - own_cpu))
 
     @contextlib.contextmanager
     def waiting(self, stage: Stage) -> Iterator[None]:

@@ -4,13 +4,12 @@ import os
 import resource
 import socket
 import time
-from collections.abc import Callable
 from typing import Any
 
 import psutil
 
 from satfolio_server.errors import UserError
-from satfolio_server.runtime import framing, linux
+from satfolio_server.runtime import framing
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.messages import Done, Loaded, RunTask, Usage
 from satfolio_server.runtime.task import TaskContext
@@ -31,21 +30,10 @@ def serve(channel: socket.socket) -> None:
         reusable = _run_task(request, files, channel, idle.rss, kept)
 
 
-def limit_memory(size: int) -> None:
-    """RLIMIT_DATA counts private writable memory, and so neither libraries nor the shared formula."""
+def limit_memory(size: int, pid: int = 0) -> None:
+    """RLIMIT_DATA counts private writable memory, and so neither libraries nor the shared formula. 0 is us."""
     _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (size if hard == resource.RLIM_INFINITY else min(size, hard), hard))
-
-
-def confinement(memory_limit: int) -> Callable[[], None]:
-    """For `preexec_fn`: the program that a task starts gets this limit, and dies with the worker."""
-    worker = os.getpid()
-
-    def confine() -> None:
-        linux.die_with_parent(worker)
-        limit_memory(memory_limit)
-
-    return confine
+    resource.prlimit(pid, resource.RLIMIT_DATA, (size if hard == resource.RLIM_INFINITY else min(size, hard), hard))
 
 
 def _run_task(

@@ -30,7 +30,7 @@ class Metrics:
         self.unfinished_jobs = Gauge("satfolio_unfinished_jobs", "Jobs that are queued or running")
         readings: dict[str, tuple[str, Callable[[], float]]] = {
             "requests_held": ("Requests and sessions that count against max-queue", lambda: admission.taken),
-            "queue_length": ("Claims that wait for a core", lambda: len(runtime.cores.waiting)),
+            "queue_length": ("Requests that wait for a core", lambda: len(runtime.cores.waiting)),
             "queue_bytes": ("Memory held by uploads, formulas and proofs", lambda: runtime.ledger.file_bytes),
             "busy_cores": ("Cores in use", lambda: len(runtime.cores.holders)),
             "cores": ("The setting workers", lambda: runtime.cores.count),

@@ -15,7 +15,7 @@ from satfolio_server.formula.writer import dimacs_blocks
 from satfolio_server.runtime import accounting, linux
 from satfolio_server.runtime.failure import Failure, describe_exit
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.runtime.worker import confinement
+from satfolio_server.runtime.worker import limit_memory
 from satfolio_server.solvers import native
 from satfolio_server.solvers.claim import Claim, NoValues, Search
 from satfolio_server.solvers.competition_output import CompetitionOutput
@@ -41,6 +41,12 @@ def load(formula: Formula, solver: External, context: TaskContext) -> Search:
 
 
 def _run(command: list[str], complete: bool, variables: int, context: TaskContext, memory_limit: int) -> Claim:
+    worker = os.getpid()
+
+    def confine() -> None:
+        linux.die_with_parent(worker)
+        limit_memory(memory_limit)
+
     linux.adopt_orphans()
     pipe = subprocess.PIPE
     process = subprocess.Popen(
@@ -49,7 +55,7 @@ def _run(command: list[str], complete: bool, variables: int, context: TaskContex
         stdout=pipe,
         stderr=pipe,
         env=os.environ,
-        preexec_fn=confinement(memory_limit),
+        preexec_fn=confine,
     )
     output, error_tail = CompetitionOutput(variables), b""
     for is_error, data in _watch(process, context, memory_limit):

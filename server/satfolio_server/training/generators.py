@@ -1,6 +1,7 @@
-"""The four distributions of Xu, Hoos and Leyton-Brown's study of hierarchical hardness models, at small sizes.
+"""The four distributions of Xu, Hoos and Leyton-Brown's study of hierarchical hardness models, and loose 3-SAT.
 
-At its default size, each gives satisfiable and unsatisfiable formulas in like numbers. Imports nothing heavy.
+At its default size, each of the four gives satisfiable and unsatisfiable formulas in like numbers. Imports nothing
+heavy.
 """
 
 import itertools
@@ -21,6 +22,11 @@ def _random_3sat(random: Random, variables: int, ratio: float) -> Clauses:
         [variable * random.choice((-1, 1)) for variable in random.sample(range(1, variables + 1), 3)]
         for _ in range(round(ratio * variables))
     ]
+
+
+def _loose_3sat(random: Random, most_variables: int) -> Clauses:
+    """Far below the phase transition, where formulas of any size are satisfiable and easy for local search."""
+    return _random_3sat(random, round(most_variables / 10 ** random.random()), random.uniform(1.5, 3.5))
 
 
 def _exactly_one(variables: Iterable[int]) -> Clauses:
@@ -82,6 +88,7 @@ FAMILIES = {
         lambda random, size: _random_3sat(random, size, _PHASE_TRANSITION + random.uniform(-1, 1)), "variables", 175, 3
     ),
     "rand3sat-fix": Family(lambda random, size: _random_3sat(random, size, _PHASE_TRANSITION), "variables", 175, 3),
+    "rand3sat-loose": Family(_loose_3sat, "most variables", 10_000, 30),
     "qcp": Family(_quasigroup_completion, "largest order", 32, 3),
     "sw-gcp": Family(_small_world_colouring, "most vertices", 120, 20),
 }

@@ -21,7 +21,7 @@ from satfolio_server.formula.stored import Formula, Transformed
 from satfolio_server.jit.kernels import Array
 from satfolio_server.runtime.failure import describe_exit
 from satfolio_server.runtime.task import TaskContext
-from satfolio_server.runtime.worker import confinement
+from satfolio_server.runtime.worker import limit_memory
 from satfolio_server.solvers.claim import Claim
 
 
@@ -33,15 +33,13 @@ def apply(formula: Formula, options: Options, context: TaskContext) -> Transform
     given, swept = (f"/proc/self/fd/{file}" for file in files)
     script = f"&read -s {given}; &fraig -x -C {options.whole('conflicts')}; &write {swept}"
     # -s keeps ABC from running a start-up script that lies in the working folder.
-    done = subprocess.run(
-        [_program(), "-s", "-q", script],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        pass_fds=files,
-        preexec_fn=confinement(context.memory_limit - 3 * circuit.fanins.nbytes),
-    )
-    if done.returncode or not (content := Path(swept).read_bytes()):
-        return describe_exit(done.returncode, done.stdout.decode(errors="replace"))
+    command = [_program(), "-s", "-q", script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, pass_fds=files) as abc:
+        # This worker holds the circuit and its two files.
+        limit_memory(max(0, context.memory_limit - 3 * circuit.fanins.nbytes), abc.pid)
+        said = abc.communicate()[0]
+    if abc.returncode or not (content := Path(swept).read_bytes()):
+        return describe_exit(abc.returncode, said.decode(errors="replace"))
     if (result := from_aiger(content)).inputs != circuit.inputs:
         raise ValueError("ABC changed the circuit's inputs")
     return circuit_form(result)
