@@ -10,6 +10,7 @@ import grpc
 from satfolio_client import calls
 from satfolio_client.addresses import DEFAULT_ADDRESS
 from satfolio_client.async_session import AsyncSession
+from satfolio_client.async_watch import AsyncWatch
 from satfolio_client.batch import Batch, Outcome, concurrency_to_fill
 from satfolio_client.calls import Call, Reply
 from satfolio_client.connection import Connection
@@ -140,11 +141,13 @@ class AsyncClient:
         request = _read_in_threads(request) if isinstance(request, Iterator) else request
         reply = method(request, timeout=call.deadline, metadata=self._connection.metadata)
         try:
-            if call.streams_reply:
-                async for message in reply:
-                    call.take(message)
-            else:
-                call.take(await reply)
+            async with AsyncWatch(reply).waiting(retries if call.streams_reply else None) as heard:
+                if call.streams_reply:
+                    async for message in reply:
+                        call.take(message)
+                        heard()
+                else:
+                    call.take(await reply)
         finally:
             reply.cancel()
         return call.reply()

@@ -8,14 +8,17 @@ from typing import Any, NamedTuple, Self
 import grpc
 
 from satfolio_client import forks, wire
+from satfolio_client.async_watch import AsyncWatch
 from satfolio_client.errors import Unavailable
 from satfolio_client.results import Result
+from satfolio_client.retries import Retries
 from satfolio_client.session_state import SessionState
 from satfolio_client.v1 import satfolio_pb2 as pb
 
 
 class _Stream(NamedTuple):
     call: Any
+    watch: AsyncWatch
     loop: asyncio.AbstractEventLoop
 
 
@@ -53,7 +56,7 @@ class AsyncSession(SessionState):
         with self._query(assumptions, timeout) as (query, retries):
             while True:
                 try:
-                    result = await _ask(await self._open_stream(), self._messages(query, retries))
+                    result = await _ask(await self._open_stream(), self._messages(query, retries), retries)
                 except BaseException as error:
                     self.delete()
                     if not isinstance(error, grpc.RpcError | Unavailable):
@@ -62,7 +65,7 @@ class AsyncSession(SessionState):
                 else:
                     return self._end(result, retries, is_limited)
 
-    async def _open_stream(self) -> Any:
+    async def _open_stream(self) -> _Stream:
         """A stream works only on the event loop that opened it. On another, the session goes on from its clauses."""
         loop = asyncio.get_running_loop()
         if not self._stream or self._stream.loop is not loop:
@@ -70,17 +73,21 @@ class AsyncSession(SessionState):
             if self._connection.needs_lookup:
                 await asyncio.to_thread(self._connection.look_up)
             method = self._connection.method("Solver", "Session", loop)
-            self._stream = _Stream(method(metadata=self._connection.metadata), loop)
-        return self._stream.call
+            call = method(metadata=self._connection.metadata)
+            self._stream = _Stream(call, AsyncWatch(call), loop)
+        return self._stream
 
 
-async def _ask(call: Any, messages: Iterable[pb.SessionRequest]) -> Result:
-    with contextlib.suppress(asyncio.InvalidStateError):  # The stream has ended, and reading says why.
-        for message in messages:
-            await call.write(message)
+async def _ask(stream: _Stream, messages: Iterable[pb.SessionRequest], retries: Retries) -> Result:
     events = []
-    while isinstance(event := await call.read(), pb.SolveEvent):
-        events.append(event)
-        if event.HasField("result"):
-            break
+    async with stream.watch.waiting(retries) as heard:
+        with contextlib.suppress(asyncio.InvalidStateError):  # The stream has ended, and reading says why.
+            for message in messages:
+                await stream.call.write(message)
+                heard()
+        while isinstance(event := await stream.call.read(), pb.SolveEvent):
+            events.append(event)
+            heard()
+            if event.HasField("result"):
+                break
     return wire.result_from_events(events)

@@ -20,7 +20,7 @@ from satfolio_client.v1 import satfolio_pb2 as pb
 Reply = TypeVar("Reply")
 
 _GRACE_SECONDS = 10.0
-"""The daemon answers UNKNOWN at the timeout. One that is silent for this much longer is given up."""
+"""The daemon answers UNKNOWN at the timeout. A reply without a proof must have arrived this much later."""
 _LONGEST_DEADLINE = 1e7
 _SECONDS_FOR_SMALL_CALLS = 60.0
 _RETRIES_OF_A_WAIT = 5

@@ -22,6 +22,7 @@ from satfolio_client.results import BundleHistory, Explanation, Job, Progress, R
 from satfolio_client.retries import DEFAULT_RETRIES, Retries
 from satfolio_client.session import Session
 from satfolio_client.tls import Tls
+from satfolio_client.watchdog import Watchdog
 
 
 class Client:
@@ -147,7 +148,7 @@ class Client:
         method, request = self._connection.method(call.service, call.method), call.begin(retries)
         reply = method(request, timeout=call.deadline, metadata=self._connection.metadata)
         try:
-            for message in reply if call.streams_reply else [reply]:
+            for message in Watchdog(reply).messages(retries) if call.streams_reply else [reply]:
                 call.take(message)
         finally:
             if call.streams_reply:

@@ -7,6 +7,8 @@ from satfolio_client.errors import Overloaded, SatfolioError, Unavailable
 
 DEFAULT_RETRIES = 4
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+_SILENCE_PAST_TIMEOUT = 3.0
+SILENT = f"the daemon is silent {_SILENCE_PAST_TIMEOUT:g} s after the timeout, and may be frozen or cut off"
 
 
 class Retries:
@@ -23,6 +25,11 @@ class Retries:
         if self._timeout is None:
             return None
         return max(1e-3, self._timeout - (time.monotonic() - self._started))
+
+    @property
+    def longest_silence(self) -> float | None:
+        """The seconds to wait for the reply's next message. A daemon answers UNKNOWN at the timeout."""
+        return None if (left := self.time_left) is None else left + _SILENCE_PAST_TIMEOUT
 
     def pause_after(self, error: SatfolioError) -> float:
         """The seconds to wait before the next attempt. Raises the error if there is to be none."""

@@ -11,8 +11,10 @@ import grpc
 from satfolio_client import forks, wire
 from satfolio_client.errors import Unavailable
 from satfolio_client.results import Result
+from satfolio_client.retries import Retries
 from satfolio_client.session_state import SessionState
 from satfolio_client.v1 import satfolio_pb2 as pb
+from satfolio_client.watchdog import Watchdog
 
 
 class Session(SessionState):
@@ -52,7 +54,7 @@ class Session(SessionState):
         with self._query(assumptions, timeout) as (query, retries):
             while True:
                 try:
-                    result = self._open_stream().ask(self._messages(query, retries))
+                    result = self._open_stream().ask(self._messages(query, retries), retries)
                 except BaseException as error:
                     self.delete()
                     if not isinstance(error, grpc.RpcError | Unavailable):
@@ -73,15 +75,16 @@ class _Stream:
     def __init__(self, method: Any, metadata: object) -> None:
         self._outbox: queue.SimpleQueue[pb.SessionRequest | None] = queue.SimpleQueue()
         self._events = method(iter(self._outbox.get, None), metadata=metadata)
+        self._watchdog = Watchdog(self._events)
         self.close = weakref.finalize(self, _hang_up, self._outbox, self._events)
         forks.active.add(self._events)
         self._events.add_done_callback(forks.active.discard)
 
-    def ask(self, messages: Iterable[pb.SessionRequest]) -> Result:
+    def ask(self, messages: Iterable[pb.SessionRequest], retries: Retries) -> Result:
         for message in messages:
             self._outbox.put(message)
         events = []
-        for event in self._events:
+        for event in self._watchdog.messages(retries):
             events.append(event)
             if event.HasField("result"):
                 break
