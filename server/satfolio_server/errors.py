@@ -14,7 +14,11 @@ class LimitError(UserError):
 
 
 class OverloadError(UserError):
-    """There is no room for the request now."""
+    """There is no room for the request now, but waiting will help."""
+
+    def __init__(self, message: str, retry_seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_seconds = retry_seconds
 
 
 class SettingsError(UserError):

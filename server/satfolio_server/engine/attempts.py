@@ -71,8 +71,10 @@ class Attempts:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for name in self.executions:
-            self.discard(name)
+        for execution in self.executions.values():
+            execution.close()
+        for output in self._outputs.values():
+            output.close()
         self._scratch.close()
 
     def _files(self, forms: tuple[str, ...]) -> list[int]:
@@ -84,7 +86,8 @@ class Attempts:
 
     def _transforming(self, form: str) -> Execution[Answer | Shape]:
         ledger = self._runtime.ledger
-        task = Transform(parse_form(form), self._wanted, min(ledger.worker_limit, ledger.file_room - ledger.file_bytes))
+        room = min(ledger.worker_limit, ledger.room_for(self._runtime.account))
+        task = Transform(parse_form(form), self._wanted, room)
         return self._runtime.execution(task, *self._files(forms_in(form)[:-1]), outputs=[self._new_output(form)])
 
     def _solving(self, name: str, after: Parse | None) -> Execution[Answer | Shape]:

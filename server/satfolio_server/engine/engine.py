@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import os
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from satfolio_server.engine.roster import Roster
 from satfolio_server.engine.search import Search
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError
+from satfolio_server.runtime.account import Account
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.text.sizes import MIB
@@ -45,31 +47,36 @@ class Engine:
         eligible = self._roster.eligible(request.wanted, bool(request.source.assumptions), request.solver)
         return SearchState(eligible, request.timeout, only=request.solver)
 
-    async def solve(self, request: Request) -> Result:
+    async def solve(self, request: Request, account: Account | None = None) -> Result:
+        """The account says whose request it is. The reply's memory stays charged to it until it is closed."""
         trace = Trace()
         if not request.on_progress:
-            return await self._solve(request, trace)
+            return await self._solve(request, trace, account)
         answered = asyncio.Event()
         reporting = asyncio.create_task(_report_progress(request, trace, answered))
         try:
-            return await self._solve(request, trace)
+            return await self._solve(request, trace, account)
         finally:
             answered.set()
             await reporting
 
-    async def _solve(self, request: Request, trace: Trace) -> Result:
-        runtime, bundle, members, state = self.runtime, self.bundle, self._roster.members, self.initial_state(request)
+    async def _solve(self, request: Request, trace: Trace, account: Account | None) -> Result:
+        runtime, state = self._runtime_for(account), self.initial_state(request)
+        bundle, members = self.bundle, self._roster.members
         formula, found, proof = None, None, None
         with contextlib.ExitStack() as held:
             try:
-                async with deadline(request.timeout):
-                    lease = held.enter_context(runtime.lease())
+                async with deadline(request.timeout) as timeout:
+                    lease = held.enter_context(runtime.lease(math.inf if request.is_patient else request.timeout))
+                    lease.stops_while_waiting = timeout if request.is_patient else None
                     formula = held.enter_context(await admit(runtime, self.settings, request, trace, lease))
                     attempts = Attempts(runtime, formula.file, members, request.wanted, self.settings.max_proof)
                     search = Search(runtime, bundle.portfolio, state, held.enter_context(attempts), trace, lease)
                     if formula.task.text is not None and not request.on_proof:
                         found = await search.start_unparsed(formula)
                     shape = await formula.parse(trace, lease)
+                    if account:  # Now, so that no long search is thrown away for lack of room for its answer.
+                        account.grow(shape.declared_variables // 8)
                     if request.on_parsed:
                         request.on_parsed(formula.file)
                     found = found or await search.follow(shape, min(request.cores, runtime.cores.count))
@@ -83,11 +90,14 @@ class Engine:
         variables, warnings = (known.declared_variables, known.warnings) if known else (0, ())
         return result_of(found, trace, timed_out, variables, request.warnings + warnings, bundle.digest)
 
-    async def explain(self, request: Request) -> Explanation:
-        runtime, bundle, state, trace = self.runtime, self.bundle, self.initial_state(request), Trace()
+    async def explain(self, request: Request, account: Account | None = None) -> Explanation:
+        runtime, bundle, state, trace = self._runtime_for(account), self.bundle, self.initial_state(request), Trace()
         try:
             async with deadline(request.timeout):
-                with runtime.lease() as lease, await admit(runtime, self.settings, request, trace, lease) as formula:
+                with (
+                    runtime.lease(request.timeout) as lease,
+                    await admit(runtime, self.settings, request, trace, lease) as formula,
+                ):
                     shape, portfolio = await formula.parse(trace, lease), bundle.portfolio
                     with Attempts(runtime, formula.file, {}, request.wanted) as attempts:
                         groups = [step.name for step in portfolio.steps]
@@ -96,12 +106,15 @@ class Engine:
             raise LimitError(f"the timeout of {request.timeout:g} s ended before the features were known") from None
         return explain(bundle, replace(state, words=shape.length), values, trace, request.warnings + shape.warnings)
 
+    def _runtime_for(self, account: Account | None) -> Runtime:
+        return self.runtime.on_behalf_of(account or self.runtime.account)
+
 
 async def _send_proof(request: Request, proof: HeldFile, size: int) -> None:
     """After the search, so that a slow reader holds no core."""
     assert request.on_proof
     with proof:
-        proof.count(size)
+        proof.count(size, is_result=True)
         for start in range(0, size, MIB):
             await request.on_proof(os.pread(proof.descriptor, MIB, start))
 

@@ -13,7 +13,7 @@ from satfolio_server.engine.slices import FAILURES, run_slice
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import UserError
 from satfolio_server.formula.shape import Source
-from satfolio_server.runtime.cores import CoreLease
+from satfolio_server.runtime.lease import CoreLease
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.tasks.evidence import Evidence
 from satfolio_server.tasks.results import Measured

@@ -8,11 +8,11 @@ from satfolio_client.results import Stage
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.slices import run_slice
 from satfolio_server.engine.trace import Trace
-from satfolio_server.errors import LimitError, OverloadError
+from satfolio_server.errors import LimitError, StateError
 from satfolio_server.formula.shape import Encoding, Limits, Shape, Source, stored_shape
-from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.held_file import HeldFile
+from satfolio_server.runtime.lease import CoreLease
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.tasks.definitions import Parse
 from satfolio_server.text.sizes import KIB
@@ -57,15 +57,14 @@ class Input:
             if self.shape:
                 break
             with self._runtime.execution(self.task, *self._files(), outputs=[self.file.descriptor]) as execution:
-                # A second start would read only the rest of a pipe, so this one is never short of memory or paused.
-                execution.needs_full_limit = self._is_pipe
+                # A second start would read only the rest of a pipe, so this one is never paused or evicted.
                 outcome = await run_slice(execution, math.inf, None if self._is_pipe else lease, trace, Stage.PARSE, "")
             if isinstance(outcome, Failure) and outcome.out_of_memory:
                 raise LimitError("reading the formula needs more memory than a worker has (memory-limit)")
         if not (shape := self.shape):
-            raise OverloadError(f"the worker that was reading the formula failed: {trace.steps[-1].detail}")
-        self.file.count(shape.stored_bytes)
+            raise StateError(f"the worker that was reading the formula failed: {trace.steps[-1].detail}")
         self._close_upload()
+        self.file.count(shape.stored_bytes)
         return shape
 
     def __enter__(self) -> Self:

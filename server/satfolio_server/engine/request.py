@@ -13,8 +13,8 @@ from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.shape import Source
-from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.held_file import HeldFile
+from satfolio_server.runtime.lease import CoreLease
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.tasks.evidence import Evidence
 from satfolio_server.text.sizes import format_size
@@ -34,6 +34,8 @@ class Request:
     """Asks for a proof, and is given it part by part."""
     on_progress: Callable[[Progress], Awaitable[None]] | None = None
     on_parsed: Callable[[HeldFile], None] | None = None
+    is_patient: bool = False
+    """Whether it waits its turn however long that takes. Its timeout then counts only the time that it may run."""
 
     @property
     def wanted(self) -> Evidence:

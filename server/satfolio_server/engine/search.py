@@ -12,8 +12,8 @@ from satfolio_server.engine.parsing import Input
 from satfolio_server.engine.slices import run_slice
 from satfolio_server.engine.trace import Trace
 from satfolio_server.formula.shape import Shape
-from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.execution import Paused
+from satfolio_server.runtime.lease import CoreLease
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.tasks.results import Answer, Measured
 
@@ -100,12 +100,14 @@ class Search:
                 await self._slice_ended.wait()
 
     def _update_state(self) -> None:
-        """The upload, the parsing and being preempted shorten the timeout, but use up none of the plan."""
+        """The upload, the parsing and waiting use up none of the plan. They shorten the timeout, unless it stops."""
         state, seconds = self.state, self.trace.seconds
         if self._seconds_before is None:
             self._seconds_before = seconds - self.lease.waited
         lost = self._seconds_before + self.lease.waited
         state.elapsed, state.timeout = seconds - lost, self._timeout - lost
+        if self.lease.stops_while_waiting:
+            state.timeout += self.lease.waited
         for name, execution in self.attempts.executions.items():
             state.kept[name] = execution.usage.seconds
 

@@ -13,9 +13,9 @@ from satfolio_server.engine.search import Found
 from satfolio_server.engine.slices import run_slice
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import InputError
-from satfolio_server.runtime.cores import CoreLease
 from satfolio_server.runtime.execution import Execution
 from satfolio_server.runtime.failure import Failure
+from satfolio_server.runtime.lease import CoreLease
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.tasks.definitions import Query
 from satfolio_server.tasks.results import Answer, Verdict
@@ -43,7 +43,7 @@ class Session:
         source, trace, found, timed_out = request.source, Trace(), None, False
         task = Query(self._clauses.size // _WORD, source.assumptions, self._limits, self._declared(request))
         try:
-            with self._runtime.lease() as lease:
+            with self._runtime.lease(request.timeout) as lease:
                 async with deadline(request.timeout):
                     outcome = await self._ask(task, trace, lease)
                     if isinstance(outcome, Failure) and not outcome.out_of_memory:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from satfolio_client.results import End, Progress, Stage, Step
-from satfolio_server.runtime.cores import CoreLease
+from satfolio_server.runtime.lease import CoreLease
 
 
 class Trace:

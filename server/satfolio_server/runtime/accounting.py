@@ -6,19 +6,22 @@ from collections.abc import Iterable
 
 import psutil
 
+_UNREADABLE = (psutil.Error, OSError)
+"""The process has ended, or we have no descriptor left to read about it."""
+
 
 def family(pid: int, with_descendants: bool) -> list[psutil.Process]:
     try:
         process = psutil.Process(pid)
         return [process, *process.children(recursive=True)] if with_descendants else [process]
-    except psutil.Error:
+    except _UNREADABLE:
         return []
 
 
 def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
     total = 0.0
     for process in processes:
-        with contextlib.suppress(psutil.Error, OSError):
+        with contextlib.suppress(*_UNREADABLE):
             times = process.cpu_times()
             own_clock = ~process.pid << 3 | 2  # What clock_getcpuclockid gives, which Python lacks.
             total += time.clock_gettime(own_clock) + times.children_user + times.children_system
@@ -29,7 +32,7 @@ def own_memory(processes: Iterable[psutil.Process]) -> int:
     """Resident memory, less mapped libraries and memory files."""
     total = 0
     for process in processes:
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(*_UNREADABLE):
             memory = process.memory_info()
             total += memory.rss - memory.shared
     return total

@@ -1,133 +1,152 @@
-"""Shares the cores among requests: the one that has run least goes first.
+"""Shares the cores among callers and their requests.
 
-This is a multilevel feedback queue. Solving times are heavy-tailed, so the longer a request has run, the longer it is
-likely to need. A request is at level 0 for its first 30 ms, at level 1 until it has run 120 ms, at level 2 until
-480 ms, and so on. A waiting request preempts one of a higher level. Levels grow, so long runs rarely switch.
+A core goes to the caller that has had least of late. A caller's new requests come before its long searches, since most
+are answered within their first 30 ms. Its long searches go in order of their Gittins index (`survival.py`), and those
+that would only time out in the queue are refused (`caller_queue.py`). Spare leases get what nobody else wants.
 """
 
 import asyncio
-import heapq
-import math
 import time
 from collections.abc import Callable
-from typing import Self
+from dataclasses import dataclass
 
-FIRST_SLICE = 0.03
-_GROWTH = 4
+from satfolio_server.errors import OverloadError
+from satfolio_server.runtime.caller_queue import CallerQueue, by_promise
+from satfolio_server.runtime.lease import CoreLease
+
 _TICK = 0.01
-# A flood of new requests must not starve older ones: when none has run for this many seconds, one gets a slice.
-_LONGEST_STARVATION = 0.1
+_REVIEW_SECONDS, _REVIEW_SECONDS_A_LEASE = 0.02, 1e-4
+_SECONDS_TO_FORGET_A_CALLER = 60
+# A switch costs time and a warm cache, so these keep near ties from causing one.
+_SHORTEST_TURN = 0.02
+_CLEAR_LEAD_IN_USAGE = 0.5
+_ROUNDING = 1e-9
+_CLEAR_LEAD_IN_INDEX = 2
 
 
-class CoreLease:
-    """One request's claim on one core. A spare one gets only a core that nobody else wants."""
-
-    def __init__(self, cores: "Cores", spare: bool = False) -> None:
-        self.spare = spare
-        self.must_yield = False
-        self.on_yield: Callable[[], None] = lambda: None
-        self.waited = 0.0
-        self.safe_until = 0.0
-        self._cores = cores
-        self._used = 0.0
-        self._since: float | None = None
-
-    @property
-    def is_held(self) -> bool:
-        return self._since is not None
-
-    async def take(self) -> None:
-        """Wait for a core. If this lease was preempted, it first gives up the one that it holds."""
-        if self.must_yield:
-            self.release()
-        if not self.is_held:
-            started = time.monotonic()
-            try:
-                await self._cores.claim(self)
-            finally:
-                self.waited += time.monotonic() - started
-
-    def release(self) -> None:
-        if self._since is not None:
-            self._used += time.monotonic() - self._since
-        self._since, self.must_yield = None, False
-        self._cores.leave(self)
-
-    def begin(self, now: float) -> None:
-        self._since = now
-
-    def level(self, now: float) -> float:
-        used = self._used + (0 if self._since is None else now - self._since)
-        if self.spare:
-            return math.inf
-        return 0 if used < FIRST_SLICE else 1 + int(math.log(used / FIRST_SLICE, _GROWTH))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
+@dataclass
+class _Turn:
+    charged_until: float
+    safe_until: float
 
 
 class Cores:
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, clock: Callable[[], float] = time.monotonic) -> None:
         self.count = count
-        self.holders: set[CoreLease] = set()
-        self.waiting: dict[CoreLease, float] = {}
-        """The level of each waiting lease, in order of arrival."""
-        self._grants: dict[CoreLease, asyncio.Future[None]] = {}
-        self._older_last_ran = 0.0
+        self.clock = clock
+        self.holders: dict[CoreLease, _Turn] = {}
+        self.waiting: dict[CoreLease, asyncio.Future[None]] = {}
+        self._queues: dict[str, CallerQueue] = {}
         self._timer: asyncio.TimerHandle | None = None
+        self._reviewed = clock()
 
-    async def claim(self, lease: CoreLease) -> None:
-        now = time.monotonic()
+    def claim(self, lease: CoreLease) -> asyncio.Future[None] | None:
+        """None if the lease has a core at once."""
+        now = self.clock()
+        if lease.caller not in self._queues:
+            self._forget_idle_callers(now)
+            self._queues[lease.caller] = CallerQueue(self.count, now)
         if len(self.holders) < self.count:
-            self._grant(lease, now)
-            return
-        self.waiting[lease] = lease.level(now)
-        grant = self._grants[lease] = asyncio.get_running_loop().create_future()
-        self._preempt(now)
-        await grant
+            self._start(lease, now)
+            return None
+        grant = self.waiting[lease] = asyncio.get_running_loop().create_future()
+        if not lease.spare:
+            self._queues[lease.caller].add(lease, now)
+        self._dispatch(now)
+        return grant
 
-    def leave(self, lease: CoreLease) -> None:
-        now = time.monotonic()
-        if lease in self.holders and 0 < lease.level(now) < math.inf:
-            self._older_last_ran = now
-        self.holders.discard(lease)
+    def leave(self, lease: CoreLease, is_answered: bool = False) -> None:
+        now = self.clock()
+        if lease in self.holders:
+            self._charge(lease, now)
+            del self.holders[lease]
         self.waiting.pop(lease, None)
-        self._grants.pop(lease, None)
+        if queue := self._queues.get(lease.caller):
+            queue.discard(lease)
+            if is_answered and now < lease.deadline - _TICK:
+                queue.survival.answered(lease.used)
+        self._dispatch(now)
+
+    def _dispatch(self, now: float) -> None:
+        """Give out the free cores, ask one holder to yield if it should, and look again for as long as anyone waits."""
+        if not self.waiting:
+            return
+        for holder in self.holders:
+            self._charge(holder, now)
         while self.waiting and len(self.holders) < self.count:
-            del self.waiting[chosen := self._next(now)]
-            if not (grant := self._grants.pop(chosen)).cancelled():
-                self._grant(chosen, now)
+            chosen = next(iter(self._candidates(now) or self.waiting))
+            if (grant := self.waiting.pop(chosen)).cancelled():
+                self._queues[chosen.caller].discard(chosen)
+            else:
+                self._start(chosen, now)
                 grant.set_result(None)
+        if candidates := self._candidates(now):
+            self._preempt(candidates, now)
+            self._timer = self._timer or asyncio.get_running_loop().call_later(_TICK, self._tick)
 
-    def _grant(self, lease: CoreLease, now: float) -> None:
-        self.holders.add(lease)
-        lease.begin(now)
+    def _candidates(self, now: float) -> list[CoreLease]:
+        """The best of each caller's waiting leases, and the most deserving of those first."""
+        leases = [lease for queue in self._queues.values() for lease in queue.candidates(now)]
+        return sorted(leases, key=lambda lease: self._usage(lease, now)) if len(leases) > 1 else leases
 
-    def _next(self, now: float) -> CoreLease:
-        level = self.waiting.__getitem__
-        if now - self._older_last_ran > _LONGEST_STARVATION:
-            self._older_last_ran = now
-            if older := min((lease for lease in self.waiting if 0 < level(lease) < math.inf), key=level, default=None):
-                older.safe_until = now + FIRST_SLICE
-                return older
-        return min(self.waiting, key=level)
+    def _start(self, lease: CoreLease, now: float) -> None:
+        is_contested = not lease.spare and any(queue.new for queue in self._queues.values())
+        self.holders[lease] = _Turn(now, now + _SHORTEST_TURN * (is_contested and not lease.is_new))
+        if not lease.spare:
+            self._queues[lease.caller].start(lease)
 
-    def _preempt(self, now: float) -> None:
-        """Ask holders to yield to waiters of a lower level, and look again for as long as anyone waits."""
-        if preemptible := [lease for lease in self.holders if lease.level(now) and now >= lease.safe_until]:
-            preemptible.sort(key=lambda lease: (lease.must_yield, lease.level(now)), reverse=True)
-            for holder, level in zip(
-                preemptible, heapq.nsmallest(len(preemptible), self.waiting.values()), strict=False
-            ):
-                if level < holder.level(now):
-                    holder.must_yield = True
-                    holder.on_yield()
-        if self.waiting and not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(_TICK, self._tick)
+    def _preempt(self, candidates: list[CoreLease], now: float) -> None:
+        if sum(holder.must_yield for holder in self.holders) >= sum(
+            len(queue.new) + len(queue.long) for queue in self._queues.values()
+        ):
+            return
+        holders = [lease for lease, turn in self.holders.items() if now >= turn.safe_until and not lease.must_yield]
+        holders.sort(key=lambda lease: (lease.spare, self._usage(lease, now), by_promise(lease)), reverse=True)
+        for waiter in candidates:
+            if holder := next((holder for holder in holders if self._outranks(waiter, holder, now)), None):
+                holder.must_yield = True
+                holder.on_yield()
+                return
+
+    def _outranks(self, waiter: CoreLease, holder: CoreLease, now: float) -> bool:
+        if holder.spare:
+            return True
+        lead = self._usage(holder, now) - self._usage(waiter, now)
+        if waiter.is_new:
+            return lead > _ROUNDING
+        if holder.is_new:
+            return False
+        if waiter.caller == holder.caller:
+            return waiter.index > holder.index * (_CLEAR_LEAD_IN_INDEX if waiter.used < holder.used else 1)
+        return lead > _CLEAR_LEAD_IN_USAGE
+
+    def _usage(self, lease: CoreLease, now: float) -> float:
+        return 0.0 if lease.spare else self._queues[lease.caller].usage(lease, now)
+
+    def _charge(self, lease: CoreLease, now: float) -> None:
+        turn = self.holders[lease]
+        if not lease.spare:
+            self._queues[lease.caller].charge(lease, now - turn.charged_until, now)
+        turn.charged_until = now
 
     def _tick(self) -> None:
-        self._timer = None
-        self._preempt(time.monotonic())
+        now, self._timer = self.clock(), None
+        if now - self._reviewed >= _REVIEW_SECONDS + _REVIEW_SECONDS_A_LEASE * len(self.waiting):
+            for holder in self.holders:
+                self._charge(holder, now)
+            for queue in self._queues.values():
+                for lease, wait in queue.review(now, since=self._reviewed):
+                    queue.discard(lease)
+                    if not (grant := self.waiting.pop(lease)).cancelled():
+                        message = f"the request would wait {wait:.3g} s for a core, too long for its timeout"
+                        grant.set_exception(OverloadError(f"{message}; try again later", retry_seconds=wait))
+            self._reviewed = now
+        self._dispatch(now)
+
+    def _forget_idle_callers(self, now: float) -> None:
+        active = {lease.caller for lease in (*self.holders, *self.waiting)}
+        self._queues = {
+            caller: queue
+            for caller, queue in self._queues.items()
+            if caller in active or now - queue.last_ran < _SECONDS_TO_FORGET_A_CALLER
+        }

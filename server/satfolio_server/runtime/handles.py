@@ -1,7 +1,7 @@
 """The daemon's handles on the launcher and on a worker."""
 
 import asyncio
-import functools
+import contextlib
 import itertools
 import os
 import signal
@@ -75,7 +75,8 @@ class Launcher:
         ours, theirs = socket.socketpair()
         # Our own variables may hold credentials.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("SATFOLIO_")}
-        with theirs:
+        with theirs, contextlib.ExitStack() as on_error:
+            on_error.enter_context(ours)
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, str(theirs.fileno()), str(os.getpid())],
                 stdin=subprocess.DEVNULL,
@@ -84,22 +85,26 @@ class Launcher:
                 env=_HUGE_PAGES | environment | _ONE_THREAD,
                 start_new_session=True,
             )
+            on_error.pop_all()
         self.channel = Channel(ours, self._on_reply)
         self.ready: asyncio.Future[int | OSError] = asyncio.get_running_loop().create_future()
         self._replies = {READY_TICKET: self.ready}
         self._tickets = itertools.count(READY_TICKET + 1)
+        self._inherited_memory = 0
 
-    @functools.cached_property
+    @property
     def inherited_memory(self) -> int:
         """Memory that counts as a new worker's own, although it shares those pages with the launcher."""
-        return accounting.own_memory(accounting.family(self._process.pid, with_descendants=False))
+        if not self._inherited_memory:
+            self._inherited_memory = accounting.own_memory(accounting.family(self._process.pid, with_descendants=False))
+        return self._inherited_memory
 
     async def ask(self, request: Callable[[int], Fork | Retire], files: Sequence[int] = ()) -> int | OSError:
         if not self.channel.is_open:
             return OSError("the launcher has ended")
         ticket = next(self._tickets)
-        self._replies[ticket] = asyncio.get_running_loop().create_future()
         self.channel.send(request(ticket), files)
+        self._replies[ticket] = asyncio.get_running_loop().create_future()
         return await self._replies[ticket]
 
     def close(self) -> None:

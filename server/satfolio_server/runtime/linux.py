@@ -41,7 +41,7 @@ def signal_group(leader: int, number: int) -> None:
 
 def signal_all(processes: Iterable[psutil.Process], number: int) -> None:
     for process in processes:
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(psutil.Error, OSError):
             process.send_signal(number)
 
 

@@ -1,6 +1,7 @@
 """Keeps workers forked ahead of need, and replaces a launcher that has died."""
 
 import asyncio
+import contextlib
 import os
 import signal
 import socket
@@ -108,15 +109,16 @@ class Pool:
             self._launcher = Launcher(self._module)
         launcher = self._launcher
         await asyncio.shield(launcher.ready)
-        ours, theirs = socket.socketpair()
-        errors, their_errors = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-        with theirs:
-            pid = await launcher.ask(Fork, [theirs.fileno(), their_errors])
-        os.close(their_errors)
-        if isinstance(pid, OSError):
-            ours.close()
-            os.close(errors)
-            return pid
+        with contextlib.ExitStack() as our_ends, contextlib.ExitStack() as their_ends:
+            ours, theirs = socket.socketpair()
+            our_ends.enter_context(ours)
+            their_ends.enter_context(theirs)
+            errors, their_errors = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+            our_ends.callback(os.close, errors)
+            their_ends.callback(os.close, their_errors)
+            if isinstance(pid := await launcher.ask(Fork, [theirs.fileno(), their_errors]), OSError):
+                return pid
+            our_ends.pop_all()
         self._keep_idle(Worker(launcher, pid, ours, errors), position=0)
         return None
 

@@ -34,6 +34,8 @@ class Access:
     """Identifies callers by token or certificate. Refuses settings that would expose the daemon by accident."""
 
     def __init__(self, settings: Settings) -> None:
+        self.later_authorities: bytes | None = None
+        """The trusted authorities, once they have changed. An open connection may have been verified by others."""
         self._by_token: dict[bytes, Caller] = {}
         self._by_certificate: dict[bytes, Caller] = {}
         if settings.callers:
@@ -50,6 +52,8 @@ class Access:
         self._ignores_tokens = not has_credentials
 
     def identify(self, metadata: Mapping[str, Any], context: grpc.aio.ServicerContext[Any, Any]) -> Caller:
+        if self.later_authorities:
+            _check_issuer(context.auth_context(), self.later_authorities)
         if (header := metadata.get("authorization")) and not self._ignores_tokens:
             scheme, _, token = header.partition(" ")
             if scheme.lower() != "bearer" or not (caller := self._by_token.get(_hashed(token.strip()))):
@@ -108,6 +112,13 @@ class Access:
             raise SettingsError(
                 "tokens would cross the network in the clear: give --tls-cert and --tls-key, or --tls-by-proxy"
             )
+
+
+def _check_issuer(facts: Mapping[str, Any], authorities: bytes) -> None:
+    from satfolio_server.service.certificates import descends_from
+
+    if not descends_from(b"".join([*facts["x509_pem_cert"], *facts.get("x509_pem_cert_chain", ())]), authorities):
+        raise UnknownCallerError("the certificate's authority is no longer trusted")
 
 
 def _hashed(token: str) -> bytes:

@@ -6,7 +6,6 @@ import random
 import re
 import traceback
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from typing import Any
 
 import grpc
@@ -16,9 +15,14 @@ from satfolio_client.codes import RETRY_HINT
 from satfolio_client.results import Result
 from satfolio_server import errors
 from satfolio_server.engine.slices import FAILURES
-from satfolio_server.service.access import Access, Caller, Right
-from satfolio_server.service.admission import Admission
+from satfolio_server.runtime.account import Account
+from satfolio_server.runtime.ledger import Ledger
+from satfolio_server.service.access import Caller, Right
+from satfolio_server.service.admission import Admission, Call
+from satfolio_server.service.credentials import Credentials
+from satfolio_server.service.descriptors import naming_exhaustion
 from satfolio_server.service.metrics import Metrics
+from satfolio_server.service.revocation import revocable
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -33,14 +37,9 @@ _CODES = {
     errors.ClosingError: grpc.StatusCode.UNAVAILABLE,
 }
 _REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+_SECONDS_TO_SEND_AN_ERROR = 2
 
 log = structlog.get_logger()
-
-
-@dataclass(frozen=True)
-class Call:
-    id: str
-    caller: Caller
 
 
 def new_request_id() -> str:
@@ -53,37 +52,46 @@ def log_defect(error: Exception, request_id: str) -> None:
     log.error("internal error", request_id=request_id, cause=type(error).__name__, traceback=where)
 
 
-@dataclass(frozen=True)
 class CallGuard:
-    access: Access
-    admission: Admission
-    metrics: Metrics | None
+    def __init__(self, credentials: Credentials, admission: Admission, ledger: Ledger, metrics: Metrics | None) -> None:
+        self.admission = admission
+        self.metrics = metrics
+        self._credentials = credentials
+        self._ledger = ledger
+        self._open: dict[Call, tuple[Context, Right]] = {}
+        credentials.on_change = self._check_open_calls
 
     @contextlib.asynccontextmanager
     async def call(self, context: Context, right: Right) -> AsyncIterator[Call]:
         metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
-        given = metadata.get("x-request-id")
+        given, caller = metadata.get("x-request-id"), None
         request_id = given if given and _REQUEST_ID.fullmatch(given) else new_request_id()
         try:
-            caller = self.access.identify(metadata, context)
-            if right not in caller.rights:
-                raise (errors.ForbiddenError if caller.name else errors.UnknownCallerError)(
-                    f"this needs a caller with the right {right.value!r}"
-                )
-            yield Call(request_id, caller)
+            _check_right(caller := self._credentials.access.identify(metadata, context), right)
+            async with revocable() as revoke:
+                # Anonymous callers are told apart by their address, less its port.
+                with Account(self._ledger, caller.name or context.peer().rpartition(":")[0], revoke) as account:
+                    self._open[call := Call(request_id, caller, account, revoke)] = context, right
+                    try:
+                        with naming_exhaustion():
+                            yield call
+                    finally:
+                        del self._open[call]
         except errors.UserError as error:
-            cause = type(error).__name__  # The message may quote the formula.
-            log.info("refused", request_id=request_id, cause=cause)
-            if self.metrics:
-                self.metrics.refused(cause)
-            is_overload = isinstance(error, errors.OverloadError)
-            hint = ((RETRY_HINT, str(round(1000 * self.admission.retry_seconds))),) if is_overload else ()
-            await context.abort(_CODES[type(error)], str(error), hint)
+            code, message, trailers = self._refusal(error, request_id, caller, context)
         except Exception as error:
             if context.done() or isinstance(error, grpc.aio.BaseError):  # The caller left during a write.
                 raise asyncio.CancelledError from None
             log_defect(error, request_id)
-            await context.abort(grpc.StatusCode.INTERNAL, f"the daemon failed; its log has the request {request_id}")
+            code, message = grpc.StatusCode.INTERNAL, f"the daemon failed; its log has the request {request_id}"
+            trailers = ()
+        else:
+            return
+        try:
+            async with asyncio.timeout(_SECONDS_TO_SEND_AN_ERROR):
+                await context.abort(code, message, trailers)
+        except TimeoutError:  # It is stuck behind a reply that the caller does not read.
+            raise asyncio.CancelledError from None
 
     def answered(self, result: Result, request_id: str, caller: str, is_query: bool = False) -> None:
         for step in result.trace:
@@ -100,3 +108,30 @@ class CallGuard:
         )
         if self.metrics:
             self.metrics.answered(result)
+
+    def _refusal(
+        self, error: errors.UserError, request_id: str, caller: Caller | None, context: Context
+    ) -> tuple[grpc.StatusCode, str, tuple[tuple[str, str], ...]]:
+        cause = type(error).__name__  # The message may quote the formula.
+        log.info("refused", request_id=request_id, caller=caller and caller.name, peer=context.peer(), cause=cause)
+        if self.metrics:
+            self.metrics.refused(cause)
+        if not isinstance(error, errors.OverloadError):
+            return _CODES[type(error)], str(error), ()
+        return _CODES[type(error)], str(error), ((RETRY_HINT, str(round(1000 * self.admission.retry_seconds(error)))),)
+
+    def _check_open_calls(self) -> None:
+        """A session or a long solve does not outlast its credentials."""
+        for call, (context, right) in self._open.items():
+            try:
+                _check_right(
+                    self._credentials.access.identify(dict(context.invocation_metadata() or ()), context), right
+                )
+            except errors.UserError as error:
+                call.revoke(error)
+
+
+def _check_right(caller: Caller, right: Right) -> None:
+    if right not in caller.rights:
+        kind = errors.ForbiddenError if caller.name else errors.UnknownCallerError
+        raise kind(f"this needs a caller with the right {right.value!r}")

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import gc
-import resource
 import signal
 
 import grpc
@@ -17,14 +16,17 @@ from satfolio_server.engine.capacity import Capacity
 from satfolio_server.engine.engine import Engine
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.service import listening, state_folder
-from satfolio_server.service.access import Access
 from satfolio_server.service.admission import Admission
 from satfolio_server.service.bundle_history import BundleHistory
 from satfolio_server.service.bundle_service import BundleService
 from satfolio_server.service.calls import CallGuard
+from satfolio_server.service.credentials import Credentials
+from satfolio_server.service.descriptors import fit_to_descriptors
+from satfolio_server.service.health_watch import watch_health
 from satfolio_server.service.jobs.job_service import JobService
 from satfolio_server.service.jobs.runner import JobRunner
 from satfolio_server.service.jobs.store import JobStore
+from satfolio_server.service.log_stream import LogStream
 from satfolio_server.service.metrics import Metrics
 from satfolio_server.service.sampling import Sampler
 from satfolio_server.service.solver_service import SolverService
@@ -36,16 +38,15 @@ _SECONDS_FOR_LAST_REPLIES = 0.3
 log = structlog.get_logger()
 
 
-async def serve(settings: Settings, capacity: Capacity, runtime: Runtime) -> None:
-    access, credentials = Access(settings), listening.tls_credentials(settings)
+async def serve(settings: Settings, capacity: Capacity, runtime: Runtime, logs: LogStream) -> None:
+    credentials = Credentials(settings)
     signals: asyncio.Queue[int] = asyncio.Queue()
     asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, signals.put_nowait, signal.SIGHUP)
     for warning in capacity.warnings:
         log.warning(warning)
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each waiting request holds one.
-    admission = Admission(capacity.cores + settings.max_queue)
-    guard = CallGuard(access, admission, Metrics(runtime, admission) if settings.metrics_listen else None)
+    admission = Admission(fit_to_descriptors(runtime, settings.max_queue))
+    metrics = Metrics(runtime, admission, credentials, logs) if settings.metrics_listen else None
+    guard = CallGuard(credentials, admission, runtime.ledger, metrics)
     async with contextlib.AsyncExitStack() as stack:
         if settings.state_dir:
             stack.enter_context(state_folder.locked(settings.state_dir))
@@ -62,22 +63,30 @@ async def serve(settings: Settings, capacity: Capacity, runtime: Runtime) -> Non
         gc.freeze()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
-        addresses = {"address": await _start(server, settings.listen, credentials, checks, stack)}
+        addresses = {"address": await _start(server, settings.listen, credentials.for_server(), checks, stack)}
         if settings.health_listen:
             addresses["health"] = await _start(listening.new_server(), settings.health_listen, None, checks, stack)
-        if guard.metrics and settings.metrics_listen:
-            addresses["metrics"] = guard.metrics.serve(settings.metrics_listen)
+        if metrics and settings.metrics_listen:
+            addresses["metrics"] = metrics.serve(settings.metrics_listen)
         limit = format_size(capacity.memory_limit)
         async with asyncio.TaskGroup() as background:
-            jobs = background.create_task(runner.run()) if runner else None
+            chores = [
+                watch_health(runtime, checks, _SERVICES),
+                credentials.watch(),
+                *([runner.run()] if runner else []),
+            ]
+            tasks = list(map(background.create_task, chores))
             log.info("listening", **addresses, bundle=engine.bundle.digest, workers=capacity.cores, memory_limit=limit)
             while await signals.get() == signal.SIGHUP:
-                await bundles.reload_file()
+                if credentials.files:
+                    await credentials.reload()
+                if settings.bundle or not credentials.files:
+                    await bundles.reload_file()
             log.info("stopping")
             await checks.enter_graceful_shutdown()
             await _drain(admission, signals, settings.drain_timeout)
-            if jobs:
-                jobs.cancel()
+            for task in tasks:
+                task.cancel()
 
 
 def _add_solving(

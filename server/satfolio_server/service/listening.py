@@ -1,11 +1,8 @@
-"""gRPC servers on their ports, with TLS if it is configured."""
+"""gRPC servers on their ports."""
 
 import grpc
 
-from satfolio_client.errors import InvalidInput
-from satfolio_client.tls import read_authorities, read_key_and_certificate
-from satfolio_server.configuration.settings import Settings
-from satfolio_server.errors import SettingsError, UserError
+from satfolio_server.errors import UserError
 
 _SERVER_OPTIONS = (
     ("grpc.so_reuseport", 0),  # Otherwise two daemons would share a port in silence.
@@ -22,17 +19,6 @@ _SERVER_OPTIONS = (
 
 def new_server() -> grpc.aio.Server:
     return grpc.aio.server(options=_SERVER_OPTIONS)
-
-
-def tls_credentials(settings: Settings) -> grpc.ServerCredentials | None:
-    if not settings.tls_cert or not settings.tls_key:
-        return None
-    try:
-        pair = read_key_and_certificate(settings.tls_key, settings.tls_cert)
-        authorities = read_authorities(settings.tls_client_ca) if settings.tls_client_ca else None
-    except InvalidInput as error:
-        raise SettingsError(str(error)) from None
-    return grpc.ssl_server_credentials([pair], authorities, require_client_auth=bool(authorities))
 
 
 def bind(server: grpc.aio.Server, address: str, credentials: grpc.ServerCredentials | None = None) -> str:

@@ -1,20 +1,37 @@
 """Prometheus metrics. Every label comes from a fixed set, so callers cannot make more series."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
 from satfolio_client.results import Result, Stage
 from satfolio_server.engine.slices import FAILURES
 from satfolio_server.errors import UserError
 from satfolio_server.runtime.runtime import Runtime
 from satfolio_server.service.admission import Admission
+from satfolio_server.service.credentials import Credentials
+from satfolio_server.service.log_stream import LogStream
 
 _BUCKETS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
 
 
+@dataclass(eq=False)
+class _Totals:
+    """Counters that are kept elsewhere, by name: their meaning, and how to read them."""
+
+    totals: dict[str, tuple[str, Callable[[], float]]]
+
+    def collect(self) -> Iterator[Any]:
+        from prometheus_client.core import CounterMetricFamily
+
+        for name, (meaning, read) in self.totals.items():
+            yield CounterMetricFamily(f"satfolio_{name}", meaning, read())
+
+
 class Metrics:
-    def __init__(self, runtime: Runtime, admission: Admission) -> None:
-        from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+    def __init__(self, runtime: Runtime, admission: Admission, credentials: Credentials, logs: LogStream) -> None:
+        from prometheus_client import REGISTRY, Counter, Gauge, Histogram, disable_created_metrics
 
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self._results = Counter("satfolio_results", "Replies", ["status", "reason"])
@@ -31,12 +48,18 @@ class Metrics:
         readings: dict[str, tuple[str, Callable[[], float]]] = {
             "requests_held": ("Requests and sessions that count against max-queue", lambda: admission.taken),
             "queue_length": ("Requests that wait for a core", lambda: len(runtime.cores.waiting)),
-            "queue_bytes": ("Memory held by uploads, formulas and proofs", lambda: runtime.ledger.file_bytes),
+            "queue_bytes": ("Memory held by uploads, formulas, proofs and replies", lambda: runtime.ledger.file_bytes),
             "busy_cores": ("Cores in use", lambda: len(runtime.cores.holders)),
             "cores": ("The setting workers", lambda: runtime.cores.count),
+            "certificate_expiry_seconds": ("When tls-cert expires, since 1970", lambda: credentials.expiry),
         }
         for name, (meaning, read) in readings.items():
             Gauge(f"satfolio_{name}", meaning).set_function(read)
+        totals: dict[str, tuple[str, Callable[[], float]]] = {
+            "evictions": ("Runs that were given up to make room", lambda: runtime.ledger.evictions),
+            "lost_log_lines": ("Lines that standard error did not take", lambda: logs.lost),
+        }
+        REGISTRY.register(_Totals(totals))
 
     def serve(self, address: str) -> str:
         from prometheus_client import start_http_server

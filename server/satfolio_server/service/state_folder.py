@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from satfolio_server.errors import LimitError, UserError
+from satfolio_server.service.descriptors import naming_exhaustion
 
 
 @contextlib.contextmanager
@@ -28,6 +29,7 @@ def private_part(folder: Path, name: str) -> Path:
 @contextlib.contextmanager
 def naming_disk_errors() -> Iterator[None]:
     try:
-        yield
+        with naming_exhaustion():
+            yield
     except OSError as error:
         raise LimitError(f"the daemon's state folder cannot be written: {error.strerror}") from None

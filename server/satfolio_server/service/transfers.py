@@ -65,11 +65,14 @@ class Outgoing:
     async def proof(self, part: bytes) -> None:
         await self._send(pb.SolveEvent(proof=part))
 
-    async def result(self, reply: pb.SolveResponse, whole_if_small: bool = False) -> None:
-        if not whole_if_small or reply.ByteSize() > CHUNK_BYTES:
-            for part in in_chunks(reply.assignment):
-                await self._send(pb.SolveEvent(assignment=part))
+    async def result(self, reply: pb.SolveResponse, assignment: bytes, whole_if_small: bool = False) -> None:
+        """The assignment is given apart from the reply, so that a large one is never copied whole."""
+        if whole_if_small and reply.ByteSize() + len(assignment) <= CHUNK_BYTES:
+            reply.assignment = assignment
+        else:
             reply.ClearField("assignment")
+            for part in in_chunks(assignment):
+                await self._send(pb.SolveEvent(assignment=part))
         await self._send(pb.SolveEvent(result=reply))
 
     async def _send(self, event: pb.SolveEvent) -> None:

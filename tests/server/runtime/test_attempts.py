@@ -43,6 +43,7 @@ def test_a_transform_continues_after_a_pause_and_starts_again_after_an_eviction(
 
     async def main():
         async with Capacity(1, 200 * MIB, 201 * MIB, ()).runtime() as runtime:
+            runtime.ledger.most_paused = 0
             with runtime.file() as formula, Attempts(runtime, formula, MEMBERS, Evidence()) as attempts:
                 with runtime.execution(Parse(Source(), LIMITS, text=dimacs(XOR_GATE)), formula.descriptor) as parsing:
                     await parsing.run(60)

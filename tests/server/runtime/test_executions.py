@@ -21,9 +21,10 @@ def fake(manner):
     return Member(manner, External(manner, (sys.executable, "-IS", str(FAKE_SOLVER), manner)))
 
 
-def with_runtime(clauses, scenario, total=1000 * MIB):
+def with_runtime(clauses, scenario, most_paused=64):
     async def main():
-        async with Capacity(1, 200 * MIB, total, ()).runtime() as runtime:
+        async with Capacity(1, 200 * MIB, 1000 * MIB, ()).runtime() as runtime:
+            runtime.ledger.most_paused = most_paused
             await runtime.ready()
             with stored(dimacs(clauses)) as (file, _):
                 await scenario(lambda solver: runtime.execution(Solve(solver), file))
@@ -67,7 +68,7 @@ def test_an_evicted_solver_starts_again_without_failing():
             await first.run(0.3)
             assert first.usage.seconds >= 0.29 and first.load_seconds is not None
             await second.run(0.05)
-            assert first.usage.seconds == 0
+            assert first.usage.seconds == 0 and first.lost_seconds >= 0.29
             assert await first.run(0.05) is Paused.PAUSED
 
-    with_runtime(hard_formula(), scenario, total=201 * MIB)
+    with_runtime(hard_formula(), scenario, most_paused=0)

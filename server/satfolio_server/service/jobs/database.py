@@ -21,6 +21,7 @@ FORMAT_VERSION = 2
 _FILE_NAME = "jobs.sqlite"
 _MARKER = "in-use"
 """An empty file. With it, a folder that has lost its database never looks like a new one."""
+_BY_HOLDER = "CREATE INDEX by_holder ON jobs (owner, finished, size)"
 _SCHEMA = f"""
 CREATE TABLE jobs (
     number INTEGER PRIMARY KEY,
@@ -45,6 +46,7 @@ CREATE TABLE jobs (
 CREATE INDEX by_owner ON jobs (owner, key);
 CREATE INDEX by_state ON jobs (state);
 CREATE INDEX by_end ON jobs (finished, size);
+{_BY_HOLDER};
 PRAGMA user_version = {FORMAT_VERSION};
 """
 _CONNECTION_SETTINGS = """
@@ -73,7 +75,7 @@ def open_database(folder: Path) -> sqlite3.Connection:
         _create(path)
     if not path.stat().st_size:  # SQLite would start a new database here, and delete the write-ahead log.
         raise _damaged(folder, "it is empty")
-    database = sqlite3.connect(path, check_same_thread=False)
+    database = _connect(path)
     database.text_factory = lambda text: text.decode(errors="replace")  # The row's checksum catches this.
     (version,) = database.execute("PRAGMA user_version").fetchone()
     if version > FORMAT_VERSION:
@@ -110,6 +112,18 @@ def naming_database_errors(folder: Path) -> Iterator[None]:
             raise _damaged(folder, str(error)) from None
 
 
+def _connect(path: Path) -> sqlite3.Connection:
+    """SQLite indexes its write-ahead log in a file, for other readers. On a full disk, it does so in memory."""
+    database = sqlite3.connect(path, check_same_thread=False)
+    try:
+        database.execute("PRAGMA user_version")
+    except sqlite3.OperationalError:
+        database.close()
+        database = sqlite3.connect(path, check_same_thread=False)
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return database
+
+
 def _damaged(folder: Path, cause: str) -> StateError:
     return StateError(
         f"{folder / _FILE_NAME} is damaged ({cause}); restore its folder from a backup, "
@@ -139,6 +153,7 @@ def _add_checksums(database: sqlite3.Connection, folder: Path) -> None:
                     "UPDATE jobs SET result_digest = ?, proof_digest = ?, checksum = ? WHERE number = ?",
                     (record.result_digest, record.proof_digest, record.checksum(), number),
                 )
+        database.execute(_BY_HOLDER)
         database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 

@@ -2,7 +2,10 @@
 
 import asyncio
 import contextlib
+import errno
+import hashlib
 import os
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -11,6 +14,32 @@ from satfolio_models.files import sync_folder
 
 if TYPE_CHECKING:
     from hashlib import _Hash
+
+
+class ProofFile:
+    """Its methods block. One that has failed, as on a full disk, can be called again."""
+
+    def __init__(self, path: Path) -> None:
+        self.size = 0
+        self.digest = hashlib.sha256()
+        self._path = path
+
+    def append(self, part: bytes) -> None:
+        check_free_space(self._path.parent, 2 * len(part))  # Other jobs must still be able to record their results.
+        with self._path.open("r+b" if self.size else "wb") as file:
+            file.seek(self.size)
+            file.write(part)
+        self.size += len(part)
+        self.digest.update(part)
+
+    def make_durable(self) -> None:
+        with self._path.open("r+b") as file:
+            make_durable(file, self._path.parent)
+
+
+def check_free_space(folder: Path, size: int) -> None:
+    if shutil.disk_usage(folder).free < size:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def append(file: BinaryIO, part: bytes, digest: "_Hash") -> None:

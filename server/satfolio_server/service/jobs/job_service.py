@@ -32,7 +32,7 @@ class JobService:
     async def Submit(self, _: object, context: Context) -> pb.Job:
         incoming, admission = Incoming(context, self.engine.settings.stall_timeout), self.guard.admission
         async with self.guard.call(context, Right.SOLVE) as call:
-            with admission.work(is_request=False), admission.place():
+            with admission.work(is_request=False), admission.place(call):
                 store, options = self._jobs()[0], await incoming.options()
                 if len(options.idempotency_key) > _LONGEST_KEY:
                     raise InputError(f"an idempotency key has at most {_LONGEST_KEY} characters")
@@ -43,7 +43,7 @@ class JobService:
     async def Get(self, name: pb.JobName, context: Context) -> pb.Job:
         async with self.guard.call(context, Right.SOLVE) as call:
             store = self._jobs()[0]
-            return wire.job_message(await store.do(store.table.get, name.id, call.caller.name))
+            return wire.job_message(await store.do_for(call.caller.name, store.table.get, name.id, call.caller.name))
 
     async def Wait(self, name: pb.JobName, context: Context) -> None:
         outgoing = Outgoing(context, self.engine.settings.stall_timeout)
@@ -52,6 +52,9 @@ class JobService:
             outcome = await store.wait(name.id, call.caller.name)
             if outcome.state is not JobState.DONE:
                 raise _REFUSALS.get(outcome.error_kind, StateError)(outcome.error or "the job was cancelled")
+            if len(outcome.result) > CHUNK_BYTES:
+                call.account.grow(len(outcome.result))
+                call.account.adjust(2 * len(outcome.result))  # It is copied twice on its way out.
             if outcome.proof_digest:
                 proof = await open_if_intact(store.table.proof_of(name.id), hashlib.sha256(), outcome.proof_digest)
                 if not proof:
@@ -60,24 +63,25 @@ class JobService:
                 with proof:
                     while part := await asyncio.to_thread(proof.read, CHUNK_BYTES):
                         await outgoing.proof(part)
-            await outgoing.result(pb.SolveResponse.FromString(outcome.result))
+            reply = pb.SolveResponse.FromString(outcome.result)
+            await outgoing.result(reply, reply.assignment)
 
     async def Cancel(self, name: pb.JobName, context: Context) -> pb.Job:
         async with self.guard.call(context, Right.SOLVE) as call:
             store, runner = self._jobs()
-            await store.do(store.table.get, name.id, call.caller.name)
+            await store.do_for(call.caller.name, store.table.get, name.id, call.caller.name)
 
             async def cancel() -> None:
                 await store.finish(name.id, Outcome(JobState.CANCELLED))
                 runner.abandon(name.id)
 
             await asyncio.shield(cancel())
-            return wire.job_message(await store.do(store.table.get, name.id, call.caller.name))
+            return wire.job_message(await store.do_for(call.caller.name, store.table.get, name.id, call.caller.name))
 
     async def List(self, _: object, context: Context) -> None:
         async with self.guard.call(context, Right.SOLVE) as call:
-            store = self._jobs()[0]
-            for job in await store.do(store.table.of_owner, call.caller.name) if call.caller.name else ():
+            store, owner = self._jobs()[0], call.caller.name
+            for job in await store.do_for(owner, store.table.of_owner, owner) if owner else ():
                 await context.write(wire.job_message(job))
 
     def _jobs(self) -> tuple[JobStore, JobRunner]:

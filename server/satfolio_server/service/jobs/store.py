@@ -1,12 +1,10 @@
 """Gives the event loop access to the job table and its files, without ever making it wait for the disk."""
 
 import asyncio
-import errno
-import os
 import secrets
-import shutil
 import time
 import weakref
+from collections import Counter
 from collections.abc import AsyncIterable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,7 +18,7 @@ from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.request import check_upload_size
 from satfolio_server.errors import LimitError, OverloadError, StateError
 from satfolio_server.service.jobs.database import naming_database_errors
-from satfolio_server.service.jobs.files import append, make_durable
+from satfolio_server.service.jobs.files import append, check_free_space, make_durable
 from satfolio_server.service.jobs.record import JobRecord, Outcome, start_fingerprint
 from satfolio_server.service.jobs.table import JobTable
 from satfolio_server.service.state_folder import naming_disk_errors, private_part
@@ -38,10 +36,13 @@ class JobStore:
     def __init__(self, state_dir: Path, settings: Settings) -> None:
         with naming_database_errors(folder := private_part(state_dir, "jobs")):
             self.table = JobTable(folder, settings)
-        self.submitted = asyncio.Event()
+        self.changed = asyncio.Event()
+        """Set whenever another job may be able to start."""
         self._settings = settings
         self._thread = ThreadPoolExecutor(1, "jobs")
-        self._arriving_bytes = 0
+        self._arriving: Counter[str] = Counter()
+        """Bytes, by owner."""
+        self._turns: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
         self._halted_by: str | None = None
         self._endings: weakref.WeakValueDictionary[str, asyncio.Event] = weakref.WeakValueDictionary()
 
@@ -55,6 +56,10 @@ class JobStore:
         except StateError as error:
             self.halt(str(error))
             raise
+
+    async def do_for(self, owner: str, work: Callable[..., Value], *arguments: object) -> Value:
+        async with self._turn_of(owner):
+            return await self.do(work, *arguments)
 
     @property
     def is_halted(self) -> bool:
@@ -75,16 +80,18 @@ class JobStore:
             with naming_disk_errors(), path.open("xb") as file:
                 async for part in parts:
                     size += len(part)
-                    self._arriving_bytes += len(part)
-                    self._check_room(size)
-                    await asyncio.to_thread(append, file, part, fingerprint)
-                await asyncio.to_thread(make_durable, file, path.parent)
-                await asyncio.to_thread(_check_reserve, path.parent)
+                    self._arriving[owner] += len(part)
+                    self._check_room(owner, size)
+                    async with self._turn_of(owner):
+                        await asyncio.to_thread(append, file, part, fingerprint)
+                async with self._turn_of(owner):
+                    await asyncio.to_thread(make_durable, file, path.parent)
+                    await asyncio.to_thread(check_free_space, path.parent, _RESERVE)
         except BaseException:
             path.unlink(missing_ok=True)
             raise
         finally:
-            self._arriving_bytes -= size
+            self._arriving -= Counter({owner: size})
         new = JobRecord(job_id, owner, options.idempotency_key, fingerprint.digest(), size + len(packed), time.time())
         # If the caller goes now, the row and its file still agree.
         return await asyncio.shield(self._add(new, packed))
@@ -97,7 +104,7 @@ class JobStore:
     async def wait(self, job_id: str, owner: str) -> Outcome:
         while True:
             ending = self._endings.setdefault(job_id, asyncio.Event())
-            outcome = await self.do(self.table.outcome, job_id, owner)
+            outcome = await self.do_for(owner, self.table.outcome, job_id, owner)
             if outcome.state not in (JobState.QUEUED, JobState.RUNNING):
                 return outcome
             await ending.wait()
@@ -106,24 +113,23 @@ class JobStore:
         self._thread.shutdown()
         self.table.close()
 
-    def _check_room(self, size: int) -> None:
+    def _turn_of(self, owner: str) -> asyncio.Lock:
+        """Each owner has the disk for one thing at a time, so that another never queues behind a flood."""
+        return self._turns.setdefault(owner, asyncio.Lock())
+
+    def _check_room(self, owner: str, size: int) -> None:
         check_upload_size(size, self._settings)
         if size > self._settings.job_space:
             raise LimitError(f"the upload is larger than {format_size(self._settings.job_space)} (job-space)")
-        if self._arriving_bytes > self._settings.job_space:
+        if min(self._arriving.total(), self._arriving[owner] * len(self._arriving)) > self._settings.job_space:
             raise OverloadError("other jobs are arriving in the space that this one needs; try again later")
 
     async def _add(self, new: JobRecord, options: bytes) -> Job:
         job = None
         try:
-            job = await self.do(self.table.add, new, options)
-            self.submitted.set()
+            job = await self.do_for(new.owner, self.table.add, new, options)
+            self.changed.set()
             return job
         finally:
             if not job or job.id != new.id:
                 self.table.formula_of(new.id).unlink()
-
-
-def _check_reserve(folder: Path) -> None:
-    if shutil.disk_usage(folder).free < _RESERVE:
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

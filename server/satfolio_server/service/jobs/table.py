@@ -3,8 +3,11 @@
 Every method blocks.
 """
 
+import json
 import sqlite3
 import time
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +15,10 @@ import structlog
 
 from satfolio_client.results import Job, JobState
 from satfolio_server.configuration.settings import Settings
-from satfolio_server.errors import InputError, NotFoundError, OverloadError
+from satfolio_server.errors import InputError, NotFoundError
 from satfolio_server.service.jobs.database import checkpoint, open_database, proof_path
 from satfolio_server.service.jobs.record import COLUMNS, DAMAGE, JobRecord, Outcome, digest_of
+from satfolio_server.service.jobs.space import Holdings, jobs_to_drop
 
 MOST_ATTEMPTS = 3
 
@@ -43,10 +47,7 @@ class JobTable:
                 return known.as_job()
             if new.owner:  # Anonymous callers must not learn of each other's keys.
                 raise InputError("this idempotency key belongs to a job with another formula or other options")
-        count, size = self._totals("WHERE finished IS NULL")
-        if count >= self._settings.max_jobs or size + new.size > self._settings.job_space:
-            raise OverloadError(f"{count} jobs are unfinished already (max-jobs, job-space); try again later")
-        self.prune(1, new.size)
+        self.prune(new)
         row = vars(new) | {"checksum": new.checksum(), "options": options, "result": b""}
         with self._database:
             self._database.execute(f"INSERT INTO jobs ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
@@ -66,9 +67,13 @@ class JobTable:
         state = JobState[record.state]
         return Outcome(state, record.status, record.error_kind, record.error, result, record.proof_digest)
 
-    def start_next(self) -> tuple[JobRecord, bytes] | None:
-        """The oldest queued job, and its options."""
-        while oldest := self._select("state = 'QUEUED' ORDER BY number LIMIT 1"):
+    def start_next(self, not_owners: Collection[str], not_ids: Collection[str]) -> tuple[JobRecord, bytes] | None:
+        """The oldest queued job but for those, and its options."""
+        where = (
+            "state = 'QUEUED' AND owner NOT IN (SELECT value FROM json_each(?)) "
+            "AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY number LIMIT 1"
+        )
+        while oldest := self._select(where, json.dumps(list(not_owners)), json.dumps(list(not_ids))):
             if (record := oldest[0]).finished is None:  # Or else it has just been found damaged.
                 self._update(replace(record, state=JobState.RUNNING.name, attempts=record.attempts + 1))
                 return record, self._blob("options", record.id)
@@ -90,38 +95,50 @@ class JobTable:
             if after_crash and record.attempts >= MOST_ATTEMPTS:
                 error = f"the daemon died under this job {record.attempts} times"
                 self._end(record, Outcome(JobState.FAILED, error=error))
+            elif not after_crash:
+                self.put_back(record.id)
             elif record.finished is None:
-                attempts = record.attempts if after_crash else record.attempts - 1
-                self._update(replace(record, state=JobState.QUEUED.name, attempts=attempts))
+                self._update(replace(record, state=JobState.QUEUED.name))
 
-    def prune(self, more_jobs: int = 0, more_bytes: int = 0) -> None:
-        """Forget finished jobs that have expired, and then the oldest until there is room."""
-        settings, (count, size), doomed = self._settings, self._totals(), []
-        expired = time.time() - settings.job_retention
-        query = "SELECT id, finished, size FROM jobs WHERE finished IS NOT NULL ORDER BY finished"
-        for job_id, finished, its_size in self._database.execute(query):
-            if (
-                finished > expired
-                and count + more_jobs <= settings.max_jobs
-                and size + more_bytes <= settings.job_space
-            ):
-                break
-            doomed.append((job_id,))
-            count, size = count - 1, size - its_size
-        with self._database:
-            self._database.executemany("DELETE FROM jobs WHERE id = ?", doomed)
-        for (job_id,) in doomed:
-            self.proof_of(job_id).unlink(missing_ok=True)
+    def put_back(self, job_id: str) -> None:
+        """A running job returns to its place in the queue, and has not used up an attempt."""
+        for record in self._select("id = ? AND state = 'RUNNING'", job_id):
+            if record.finished is None:
+                self._update(replace(record, state=JobState.QUEUED.name, attempts=record.attempts - 1))
+
+    def prune(self, new: JobRecord | None = None) -> None:
+        """Forget finished jobs that have expired, and then old ones until there is room, for a new job too."""
+        expired = time.time() - self._settings.job_retention
+        self._delete(
+            [job_id for (job_id,) in self._database.execute("SELECT id FROM jobs WHERE finished <= ?", (expired,))]
+        )
+        rows = self._database.execute("SELECT owner, count(*), total(size) FROM jobs GROUP BY owner").fetchall()
+        counts, sizes = Counter[str](), Counter[str]()
+        for owner, count, size in [*rows, (new.owner, 1, new.size)] if new else rows:
+            counts[owner] += count
+            sizes[owner] += int(size)
+        held = Holdings(counts, sizes, {owner: self._finished_of(owner) for owner in counts})
+        self._delete(jobs_to_drop(held, self._settings, new.owner if new else None))
 
     def count_unfinished(self) -> int:
-        return self._totals("WHERE finished IS NULL")[0]
+        return int(self._database.execute("SELECT count(*) FROM jobs WHERE finished IS NULL").fetchone()[0])
 
     def close(self) -> None:
         self._database.close()
 
-    def _totals(self, where: str = "") -> tuple[int, int]:
-        count, size = self._database.execute(f"SELECT count(*), total(size) FROM jobs {where}").fetchone()
-        return count, int(size)
+    def _finished_of(self, owner: str) -> Iterator[tuple[str, int]]:
+        """In pages, so that no statement stays open."""
+        query = "SELECT id, CAST(size AS INT) FROM jobs WHERE owner = ? AND finished NOT NULL ORDER BY finished"
+        seen = 0
+        while page := self._database.execute(f"{query} LIMIT ? OFFSET ?", (owner, seen + 1, seen)).fetchall():
+            yield from page
+            seen += len(page)
+
+    def _delete(self, ids: list[str]) -> None:
+        with self._database:
+            self._database.executemany("DELETE FROM jobs WHERE id = ?", [(job_id,) for job_id in ids])
+        for job_id in ids:
+            self.proof_of(job_id).unlink(missing_ok=True)
 
     def _find(self, job_id: str, owner: str) -> JobRecord:
         if not (records := self._select("id = ? AND owner = ?", job_id, owner)):

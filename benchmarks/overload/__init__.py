@@ -1,0 +1,1 @@
+"""Benchmarks of a daemon under more work than it can do."""
