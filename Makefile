@@ -37,5 +37,6 @@ bundle: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e '.[dev]'
+	$(BIN)/pip install -q --no-deps cpmpy  # The tests need none of the OR-Tools that it would bring.
 	$(BIN)/python -m compileall -q client models server
 	touch $@

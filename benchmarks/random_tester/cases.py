@@ -34,6 +34,8 @@ class Case:
     variables: int = 0
     job: bool = False
     progress: bool = False
+    check: bool = False
+    proof_format: str = "drat"
 
 
 def draw_case(seed: int, number: int, members: Sequence[str], kinds: Sequence[str]) -> Case:
@@ -61,6 +63,8 @@ def draw_case(seed: int, number: int, members: Sequence[str], kinds: Sequence[st
         variables=random.choice((0, 0, 0, random.randint(1, 300))) if encoding in ("clauses", "array") else 0,
         job=job,
         progress=not job and random.random() < 0.05,
+        check=random.random() < 0.2,
+        proof_format=random.choice(("drat", "drat", "lrat", "binary-drat", "binary-lrat")),
     )
 
 

@@ -1,4 +1,4 @@
-"""Judges a result with code that the daemon does not use: MiniSat 2.2 as the solver, and dratify as the checker."""
+"""Judges a result with code that the daemon does not use: MiniSat 2.2 to solve, dratify and `lrat` to check."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,6 +7,7 @@ from pysat.solvers import Minisat22
 
 from benchmarks.random_tester.cases import Case, Query
 from benchmarks.random_tester.circuits import Clauses
+from benchmarks.random_tester.lrat import drat_as_text, faults_of_lrat, parse_lrat
 from satfolio_client import End, Result, Status
 
 _FAILED_ENDS = (End.CRASHED, End.OUT_OF_MEMORY, End.WRONG_ASSIGNMENT)
@@ -48,7 +49,9 @@ def faults_of(case: Case, query: Query, satisfiable: bool, result: Result, proof
         if case.core:
             yield from (f"{fault} (from {result.solver})" for fault in _faults_of_core(query, result.core))
         if case.proof:
-            yield from _faults_of_proof(query, proof)
+            yield from _faults_of_proof(query, proof, case.proof_format)
+        if result.checked != case.check:
+            yield f"wrong check: checked is {result.checked}"
     if result.core is not None and not (case.core and result.status is Status.UNSAT):
         yield f"wrong core: one came unasked, or with {result.status.name}"
     if proof and result.status is not Status.UNSAT:
@@ -74,7 +77,16 @@ def _faults_of_core(query: Query, core: list[int] | None) -> Iterator[str]:
         yield f"wrong core: the formula is satisfiable under {core[:20]}"
 
 
-def _faults_of_proof(query: Query, proof: bytes) -> Iterator[str]:
+def _faults_of_proof(query: Query, proof: bytes, format: str) -> Iterator[str]:
+    if "lrat" in format:
+        clauses = [*query.clauses, *([literal] for literal in query.assumptions)]
+        if fault := faults_of_lrat(clauses, parse_lrat(proof, "binary" in format)):
+            yield f"wrong proof: {fault}"
+    else:
+        yield from _faults_of_drat(query, drat_as_text(proof) if "binary" in format else proof)
+
+
+def _faults_of_drat(query: Query, proof: bytes) -> Iterator[str]:
     # The checker would accept no steps at all, where unit propagation refutes the formula.
     if proof.splitlines()[-1:] != [b"0"]:
         yield "wrong proof: it does not end in the empty clause"

@@ -15,8 +15,8 @@ from benchmarks.random_tester.checks import faults_of, is_satisfiable
 from benchmarks.random_tester.formulas import KINDS
 from satfolio_client import Client, InvalidInput, Reason, Result, SatfolioError, Status
 
-ANSWERS = ("SAT", "UNSAT", "cores", "proofs", "gave up", "timeout", "refused")
-"""What is counted for each member. Cores and proofs are among the UNSAT answers."""
+ANSWERS = ("SAT", "UNSAT", "cores", "proofs", "checked", "gave up", "timeout", "refused")
+"""What is counted for each member. Cores, proofs and checks are among the UNSAT answers."""
 _AMPLE_SECONDS = 60
 
 
@@ -49,6 +49,7 @@ class RandomTester:
         formula, timeout = _encoded(case, query), self._timeout(case, query, satisfiable)
         options = {"assumptions": query.assumptions, "core": case.core, "cores": case.cores}
         options |= {"solver": None if case.member == PORTFOLIO else case.member, "variables": case.variables}
+        options |= {"check": case.check, "proof_format": case.proof_format if case.proof else None}
         target = proof if case.proof else None
         if case.job:
             result = client.wait_job(client.submit_job(formula, timeout, proof=case.proof, **options), proof=target)
@@ -75,6 +76,7 @@ class RandomTester:
             self.counts[member, result.status.name] += 1
         self.counts[member, "cores"] += bool(result.core)
         self.counts[member, "proofs"] += bool(proof)
+        self.counts[member, "checked"] += result.checked and result.status is Status.UNSAT
         yield from faults_of(case, query, satisfiable, result, proof)
 
     def _must_answer(self, case: Case) -> bool:
@@ -91,7 +93,7 @@ class RandomTester:
 def _is_refusal(case: Case, error: SatfolioError) -> bool:
     """A member that was asked for by name may be unable to give a core or a proof."""
     was_named = case.member not in (PORTFOLIO, SESSION) and case.member in str(error)
-    lacks = (case.core and "core" in str(error)) or (case.proof and "proof" in str(error))
+    lacks = (case.core and "core" in str(error)) or ((case.proof or case.check) and "proof" in str(error))
     return isinstance(error, InvalidInput) and was_named and lacks
 
 

@@ -4,12 +4,15 @@ import ipaddress
 import socket
 from collections.abc import Sequence
 
+from satfolio_client import environment
 from satfolio_client.errors import InvalidInput
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 
 
-def address_list(address: str | Sequence[str]) -> list[str]:
+def address_list(address: str | Sequence[str] | None) -> list[str]:
+    if address is None:
+        address = environment.variable(environment.SERVER) or DEFAULT_ADDRESS
     addresses = [part.strip() for part in (address.split(",") if isinstance(address, str) else address)]
     if not addresses or not all(addresses):
         raise InvalidInput("a daemon's address should be HOST:PORT")

@@ -8,7 +8,6 @@ from typing import Self, Unpack
 import grpc
 
 from satfolio_client import calls
-from satfolio_client.addresses import DEFAULT_ADDRESS
 from satfolio_client.async_session import AsyncSession
 from satfolio_client.async_watch import AsyncWatch
 from satfolio_client.batch import Batch, Outcome, concurrency_to_fill
@@ -30,7 +29,7 @@ class AsyncClient:
 
     def __init__(
         self,
-        address: str | Sequence[str] = DEFAULT_ADDRESS,
+        address: str | Sequence[str] | None = None,
         *,
         token: str | None = None,
         tls: Tls | bool | None = None,

@@ -10,6 +10,7 @@ from typing import Any, Generic, Self, TypeVar
 from satfolio_client import forks, wire
 from satfolio_client.errors import InvalidInput, NotPossible, SatfolioError, Undecided
 from satfolio_client.options import SolveOptions, options_message
+from satfolio_client.proof_formats import chosen_format
 from satfolio_client.proofs import ProofTarget, ProofWriter
 from satfolio_client.reading import Deadline, Formula, is_dimacs
 from satfolio_client.results import BundleHistory, End, Explanation, Job, Progress, Reason, Result, Stage, Status, Step
@@ -144,8 +145,10 @@ class Solve(_Events):
         proof: ProofTarget | None = None,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> None:
-        message = _options_for(formula, timeout, options)
-        message.proof, message.progress = proof is not None, on_progress is not None
+        if proof is not None:
+            options = options | {"proof_format": chosen_format(options.get("proof_format"), proof)}
+        message = _options_for(formula, timeout, options, proof is not None)
+        message.progress = on_progress is not None
         super().__init__("Solver.SolveChunked", message, wire.result_from_events, formula, timeout)
         self._proof = None if proof is None else ProofWriter(proof, formula)
         self._on_progress = on_progress
@@ -163,6 +166,11 @@ class Solve(_Events):
             return pb.SolveRequest(options=self._request, formula=self._upload.whole)
         return chunks
 
+    def reply(self) -> Result:
+        result = super().reply()
+        require_evidence(self._request, result)
+        return result
+
     def reply_without_formula(self) -> Result:
         step = Step(Stage.UPLOAD, "", End.TIME_UP, self.timeout or 0)
         return Result(Status.UNKNOWN, Reason.TIMEOUT, trace=(step,), seconds=step.seconds)
@@ -174,18 +182,34 @@ class WaitForJob(_Events):
     def __init__(self, job: Job | str, proof: ProofTarget | None) -> None:
         super().__init__("Jobs.Wait", _name_of(job), wire.result_from_events)
         self._proof = None if proof is None else ProofWriter(proof)
+        self._expects_lrat = chosen_format(None, proof) == "lrat"
 
     def reply(self) -> Result:
         result = super().reply()
         if result.status is Status.UNSAT and self._proof and not self._proof.has_proof:
             raise NotPossible("the job is UNSAT but has no proof, since it was not submitted with --proof (proof=True)")
+        if result.status is Status.UNSAT and self._expects_lrat and "lrat" not in (result.proof_format or ""):
+            raise NotPossible("the job's proof is DRAT, since it was not submitted with the proof format lrat")
         return result
 
 
-def _options_for(formula: Formula, timeout: float | None, options: SolveOptions) -> pb.Options:
+def require_evidence(asked: pb.Options, result: Result) -> None:
+    """An older daemon ignores the options that it does not know."""
+    if result.status is not Status.UNSAT:
+        return
+    if asked.check and not result.checked:
+        raise NotPossible("the daemon is too old to check its answer, which was UNSAT")
+    if asked.proof_format > pb.PROOF_FORMAT_DRAT and not result.proof_format:
+        raise NotPossible("the daemon is too old to write any proof but text DRAT")
+
+
+def _options_for(formula: Formula, timeout: float | None, options: SolveOptions, proof: bool = False) -> pb.Options:
     if formula is None:
         raise TypeError("None is not a formula")
     message = options_message(timeout, options)
+    if message.proof_format and not proof:
+        raise InvalidInput("a proof format has no effect without a proof")
+    message.proof = proof
     message.encoding = pb.ENCODING_DIMACS if is_dimacs(formula) else pb.ENCODING_LITERALS
     if message.variables and message.encoding == pb.ENCODING_DIMACS:
         raise InvalidInput("`variables` is for clauses; DIMACS declares its variables in its header")
@@ -206,8 +230,8 @@ def submit_job(
     formula: Formula, timeout: float | None, key: str | None, proof: bool, options: SolveOptions
 ) -> Call[Job]:
     """There is always a key, so that a retry cannot make a second job."""
-    message = _options_for(formula, timeout, options)
-    message.idempotency_key, message.proof = key or os.urandom(16).hex(), proof
+    message = _options_for(formula, timeout, options, proof)
+    message.idempotency_key = key or os.urandom(16).hex()
     return Call("Jobs.Submit", message, wire.job_from, formula)
 
 

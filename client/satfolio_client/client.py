@@ -8,8 +8,7 @@ from typing import Self, Unpack
 
 import grpc
 
-from satfolio_client import calls
-from satfolio_client.addresses import DEFAULT_ADDRESS
+from satfolio_client import calls, environment
 from satfolio_client.batch import Batch, Outcome, concurrency_to_fill
 from satfolio_client.calls import Call, Reply
 from satfolio_client.connection import Connection
@@ -33,7 +32,7 @@ class Client:
 
     def __init__(
         self,
-        address: str | Sequence[str] = DEFAULT_ADDRESS,
+        address: str | Sequence[str] | None = None,
         *,
         token: str | None = None,
         tls: Tls | bool | None = None,
@@ -41,6 +40,12 @@ class Client:
     ) -> None:
         self._connection = Connection(address, token, tls)
         self._retries = retries
+
+    @classmethod
+    def from_environment(cls, address: str | None = None) -> Self:
+        """With the token and the files for TLS that the command line would take from the environment."""
+        token, files = environment.credentials()
+        return cls(address, token=token, tls=Tls(*files) if any(files) else None)
 
     def solve(
         self,
@@ -51,7 +56,7 @@ class Client:
         on_progress: Callable[[Progress], None] | None = None,
         **options: Unpack[SolveOptions],
     ) -> Result:
-        """Solve within `timeout` seconds, or the daemon's default. With UNSAT, `proof` is given a DRAT proof."""
+        """Solve within `timeout` seconds, or the daemon's default. With UNSAT, `proof` is given a proof."""
         return self._run(calls.Solve(formula, timeout, options, proof, on_progress))
 
     def solve_many(

@@ -46,7 +46,7 @@ class _Route(NamedTuple):
 class Connection:
     """Opens channels on first use. A copy or a pickle of it opens its own."""
 
-    def __init__(self, address: str | Sequence[str], token: str | None, tls: Tls | bool | None) -> None:
+    def __init__(self, address: str | Sequence[str] | None, token: str | None, tls: Tls | bool | None) -> None:
         self.addresses = address_list(address)
         if token and not (token.isascii() and token.isprintable()):
             raise InvalidInput("a token has only visible ASCII characters")

@@ -22,13 +22,21 @@ def packed_blocks(clauses: Clauses) -> Iterator[bytes]:
     return _blocks_of_sequences(clauses)
 
 
+def packed(words: Iterable[int]) -> bytes:
+    return _swapped_if_big_endian(array.array("i", words)).tobytes()
+
+
+def unpacked(data: bytes | bytearray) -> "array.array[int]":
+    return _swapped_if_big_endian(array.array("i", data))
+
+
 def checked_literals(literals: Iterable[int]) -> list[int]:
     try:
         words = array.array("i", list(literals)).tolist()
     except (TypeError, OverflowError) as error:
-        raise InvalidInput(f"assumptions must be 32-bit integers: {error}") from error
+        raise InvalidInput(f"literals must be 32-bit integers: {error}") from error
     if 0 in words:
-        raise InvalidInput("0 cannot be assumed: it is not a literal")
+        raise InvalidInput("0 is not a literal")
     return words
 
 
@@ -51,9 +59,13 @@ def _blocks_of_sequences(clauses: Clauses) -> Iterator[bytes]:
             raise InvalidInput(_NO_ZERO)
         if not count:
             return
-        if sys.byteorder == "big":
-            words.byteswap()
-        yield words.tobytes()
+        yield _swapped_if_big_endian(words).tobytes()
+
+
+def _swapped_if_big_endian(words: "array.array[int]") -> "array.array[int]":
+    if sys.byteorder == "big":
+        words.byteswap()
+    return words
 
 
 def _blocks_of_array(clauses: Any, numpy: Any) -> Iterator[bytes]:

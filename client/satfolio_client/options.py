@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from satfolio_client.errors import InvalidInput
 from satfolio_client.literals import checked_literals
+from satfolio_client.proof_formats import PROOF_FORMATS, chosen_format
 from satfolio_client.v1 import satfolio_pb2 as pb
+
+NO_TIMEOUT = 1e9
+"""For callers that stand in for a solver without a limit. They get the daemon's max-timeout, not its default."""
 
 
 class SolveOptions(TypedDict, total=False):
@@ -22,11 +26,20 @@ class SolveOptions(TypedDict, total=False):
     """With UNSAT, say which assumptions failed."""
     cores: int
     """Run up to this many solvers side by side."""
+    check: bool
+    """Answer UNSAT only once its proof has been verified."""
+    proof_format: str | None
+    """drat, lrat, binary-drat or binary-lrat."""
+
+
+def checked_timeout(timeout: float | None) -> float | None:
+    if timeout is not None and not 0 < timeout < math.inf:
+        raise InvalidInput(f"the timeout must be a number of seconds above 0, not {timeout}")
+    return timeout
 
 
 def options_message(timeout: float | None, options: SolveOptions) -> pb.Options:
-    if timeout is not None and not 0 < timeout < math.inf:
-        raise InvalidInput(f"the timeout must be a number of seconds above 0, not {timeout}")
+    checked_timeout(timeout)
     if not options:
         return pb.Options(timeout_seconds=timeout)
     if unknown := options.keys() - SolveOptions.__optional_keys__:
@@ -37,7 +50,10 @@ def options_message(timeout: float | None, options: SolveOptions) -> pb.Options:
         raise InvalidInput(f"the number of cores cannot be {options['cores']}")
     assumptions = options.get("assumptions")
     checked = () if assumptions is None else checked_literals(assumptions)
-    return pb.Options(**options | {"timeout_seconds": timeout, "assumptions": checked})  # type: ignore[arg-type]
+    fields: dict[str, Any] = {**options, "timeout_seconds": timeout, "assumptions": checked}
+    if (name := options.get("proof_format")) is not None:
+        fields["proof_format"] = PROOF_FORMATS[chosen_format(name, None)]
+    return pb.Options(**fields)
 
 
 def reusable(options: SolveOptions) -> SolveOptions:

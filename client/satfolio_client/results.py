@@ -58,6 +58,18 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Findings:
+    """What a session's solver reports beside its status."""
+
+    literals: tuple[int, ...]
+    """Those that `propagate` assigned, and whether it met a conflict."""
+    conflict: bool
+    work: dict[str, int]
+    """The query's restarts, conflicts, decisions and propagations."""
+    ignored_parameters: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Result:
     status: Status
     reason: Reason | None = None
@@ -73,6 +85,11 @@ class Result:
     core: list[int] | None = None
     """With UNSAT, if asked for: assumptions that cannot all hold. Empty if the formula alone is UNSAT."""
     request_id: str = ""
+    checked: bool = False
+    """Whether the answer's evidence was verified: always with SAT, and with UNSAT if its proof was checked."""
+    proof_format: str | None = None
+    """Of the proof, if one came with the answer."""
+    findings: Findings | None = field(default=None, repr=False)
 
     @cached_property
     def assignment(self) -> list[int] | None:

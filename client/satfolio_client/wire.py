@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from satfolio_client.errors import SatfolioError
+from satfolio_client.proof_formats import PROOF_FORMATS
 from satfolio_client.results import (
     BundleHistory,
     End,
     Explanation,
+    Findings,
     Job,
     JobState,
     Neighbour,
@@ -26,6 +28,7 @@ from satfolio_client.v1 import satfolio_pb2 as pb
 # Every step of every reply needs these, and the enum classes are slow to ask.
 _STAGES, _ENDS = {stage.value: stage for stage in Stage}, {end.value: end for end in End}
 _NUMBERS = {member: member.value for member in (*Stage, *End)}
+_PROOF_FORMAT_NAMES = {number: name for name, number in PROOF_FORMATS.items()}
 
 
 def result_from(message: pb.SolveResponse, bitmap: bytes | None = None) -> Result:
@@ -44,7 +47,14 @@ def result_from(message: pb.SolveResponse, bitmap: bytes | None = None) -> Resul
         bitmap=message.assignment if bitmap is None else bitmap,
         core=list(message.core.literals) if message.HasField("core") else None,
         request_id=message.request_id,
+        checked=message.checked or message.status == pb.STATUS_SAT,
+        proof_format=_PROOF_FORMAT_NAMES.get(message.proof_format),
+        findings=_findings_from(message.findings) if message.HasField("findings") else None,
     )
+
+
+def _findings_from(message: pb.Findings) -> Findings:
+    return Findings(tuple(message.literals), message.conflict, dict(message.work), tuple(message.ignored_parameters))
 
 
 def result_from_events(events: Iterable[pb.SolveEvent]) -> Result:
@@ -70,6 +80,9 @@ def result_message(result: Result, request_id: str) -> pb.SolveResponse:
         seconds=result.seconds,
         core=None if result.core is None else pb.Core(literals=result.core),
         request_id=request_id,
+        checked=result.checked,
+        findings=vars(result.findings) if result.findings else None,
+        proof_format=PROOF_FORMATS.get(result.proof_format or ""),  # type: ignore[arg-type]
     )
     for step in result.trace:
         message.trace.add(**vars(step) | {"stage": _NUMBERS[step.stage], "end": _NUMBERS[step.end]})

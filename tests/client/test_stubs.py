@@ -17,7 +17,7 @@ def test_the_stubs_are_not_stale(tmp_path):
     subprocess.run([sys.executable, "-m", "grpc_tools.protoc", *flags], check=True)
     (contract,) = descriptor_pb2.FileDescriptorSet.FromString((tmp_path / "set").read_bytes()).file
     for message in contract.message_type:
-        for field in message.field:
+        for field in (field for part in (message, *message.nested_type) for field in part.field):
             field.ClearField("json_name")
     assert contract == descriptor_pb2.FileDescriptorProto.FromString(pb.DESCRIPTOR.serialized_pb), "run `make stubs`"
     assert all(hasattr(satfolio_pb2_grpc.SolverServicer, method.name) for method in contract.service[0].method)

@@ -1,13 +1,16 @@
 """Assumptions, cores and proofs, from the client and the command line."""
 
 import io
+import json
 from random import Random
 
 import grpc
 import pytest
 from dratify import check_proof, parse_dimacs
 
-from satfolio_client import InvalidInput, Stage, Status
+from benchmarks.daemon import running_daemon
+from benchmarks.random_tester.lrat import faults_of_lrat, parse_lrat
+from satfolio_client import Client, InvalidInput, Stage, Status
 from satfolio_client.v1 import satfolio_pb2 as pb
 from satfolio_client.v1.satfolio_pb2_grpc import SolverStub
 from tests.support.formulas import brute_force, dimacs, messy_formula, satisfies, uniform_formula
@@ -79,3 +82,33 @@ def test_the_command_line(daemon, tmp_path, remote):
 def test_a_proof_past_its_bound_is_an_outcome(tmp_path):
     process = satfolio("solve", "-", "--proof", tmp_path / "p", "--max-proof", "100", text=dimacs(REFUTABLE).decode())
     assert process.returncode == 0 and "proof_too_large" in process.stdout and not (tmp_path / "p").exists()
+
+
+ROUGH = [[3, -3], *uniform_formula(Random(0), 40, 240), [1, 1, 2]]
+
+
+def test_a_name_chooses_lrat_and_the_checker_takes_it(daemon, tmp_path):
+    (formula := tmp_path / "a.cnf").write_bytes(dimacs(ROUGH))
+    process = satfolio("solve", formula, "--proof", proof := tmp_path / "a.lrat", "--check", "--json")
+    assert process.returncode == 20 and json.loads(process.stdout)["checked"]
+    assert faults_of_lrat(ROUGH, parse_lrat(proof.read_bytes(), is_binary=False)) is None
+    process = satfolio("check", formula, proof)
+    assert (process.returncode, process.stdout) == (0, "s VERIFIED\n")
+    process = satfolio("check", "-", proof, text=dimacs(ROUGH[1:]).decode())
+    assert process.returncode == 3 and process.stdout.endswith("s NOT VERIFIED\n")
+    assert satfolio("solve", formula, "--proof-format", "lrat").returncode == 2
+
+
+def test_a_daemon_can_require_checks_of_solves_jobs_and_sessions(client, tmp_path):
+    assert not client.solve(ROUGH).checked and client.solve([[1]]).checked
+    with (
+        running_daemon("--require-check", "--workers", 1, "--state-dir", tmp_path) as daemon,
+        Client(daemon.address) as strict,
+        strict.session([[*clause, 50] for clause in ROUGH]) as session,
+    ):
+        assert strict.solve(ROUGH).checked and strict.wait_job(strict.submit_job(ROUGH)).checked
+        for _ in range(2):
+            assert not session.solve([60, -50]) and session.result.checked and session.get_core() == [-50]
+            assert session.solve()
+        with pytest.raises(InvalidInput, match="cannot give a proof to check"):
+            strict.solve(ROUGH, solver="minisat")

@@ -27,7 +27,7 @@ def test_small_formulas(client, members):
     tester = RandomTester(client, members)
     assert faults_in(tester, members, [name for name, kind in KINDS.items() if kind.weight >= 1], 800) == []
     assert {member for member, answer in +tester.counts if answer != "refused"} == set(members)
-    assert all(tester.counts["portfolio", answer] for answer in ("SAT", "UNSAT", "cores", "proofs"))
+    assert all(tester.counts["portfolio", answer] for answer in ("SAT", "UNSAT", "cores", "proofs", "checked"))
 
 
 @pytest.mark.parametrize(
@@ -61,6 +61,7 @@ NEEDS_SEARCH = Query([[1, 2], [1, -2], [-1, 2], [-1, -2]], [])
         (REFUTED, replace(UNSAT, core=[]), b"0\n", "wrong core"),
         (REFUTED, replace(UNSAT, core=[-1, -2, 5]), b"0\n", "wrong core"),
         (REFUTED, UNSAT, b"", "wrong proof"),
+        (REFUTED, replace(UNSAT, checked=True), b"0\n", "wrong check"),
         (NEEDS_SEARCH, replace(UNSAT, core=[]), b"0\n", "wrong proof"),
     ],
 )

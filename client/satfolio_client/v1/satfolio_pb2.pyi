@@ -13,6 +13,14 @@ class Encoding(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ENCODING_DIMACS: _ClassVar[Encoding]
     ENCODING_LITERALS: _ClassVar[Encoding]
 
+class ProofFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    PROOF_FORMAT_UNSPECIFIED: _ClassVar[ProofFormat]
+    PROOF_FORMAT_DRAT: _ClassVar[ProofFormat]
+    PROOF_FORMAT_LRAT: _ClassVar[ProofFormat]
+    PROOF_FORMAT_BINARY_DRAT: _ClassVar[ProofFormat]
+    PROOF_FORMAT_BINARY_LRAT: _ClassVar[ProofFormat]
+
 class Status(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     STATUS_UNSPECIFIED: _ClassVar[Status]
@@ -63,6 +71,11 @@ class JobState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
 ENCODING_UNSPECIFIED: Encoding
 ENCODING_DIMACS: Encoding
 ENCODING_LITERALS: Encoding
+PROOF_FORMAT_UNSPECIFIED: ProofFormat
+PROOF_FORMAT_DRAT: ProofFormat
+PROOF_FORMAT_LRAT: ProofFormat
+PROOF_FORMAT_BINARY_DRAT: ProofFormat
+PROOF_FORMAT_BINARY_LRAT: ProofFormat
 STATUS_UNSPECIFIED: Status
 STATUS_SAT: Status
 STATUS_UNSAT: Status
@@ -98,7 +111,7 @@ JOB_STATE_FAILED: JobState
 JOB_STATE_CANCELLED: JobState
 
 class Options(_message.Message):
-    __slots__ = ("encoding", "timeout_seconds", "solver", "relaxed", "variables", "assumptions", "core", "proof", "cores", "progress", "idempotency_key")
+    __slots__ = ("encoding", "timeout_seconds", "solver", "relaxed", "variables", "assumptions", "core", "proof", "cores", "progress", "idempotency_key", "proof_format", "check")
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     SOLVER_FIELD_NUMBER: _ClassVar[int]
@@ -110,6 +123,8 @@ class Options(_message.Message):
     CORES_FIELD_NUMBER: _ClassVar[int]
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    PROOF_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
     encoding: Encoding
     timeout_seconds: float
     solver: str
@@ -121,7 +136,9 @@ class Options(_message.Message):
     cores: int
     progress: bool
     idempotency_key: str
-    def __init__(self, encoding: _Optional[_Union[Encoding, str]] = ..., timeout_seconds: _Optional[float] = ..., solver: _Optional[str] = ..., relaxed: bool = ..., variables: _Optional[int] = ..., assumptions: _Optional[_Iterable[int]] = ..., core: bool = ..., proof: bool = ..., cores: _Optional[int] = ..., progress: bool = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+    proof_format: ProofFormat
+    check: bool
+    def __init__(self, encoding: _Optional[_Union[Encoding, str]] = ..., timeout_seconds: _Optional[float] = ..., solver: _Optional[str] = ..., relaxed: bool = ..., variables: _Optional[int] = ..., assumptions: _Optional[_Iterable[int]] = ..., core: bool = ..., proof: bool = ..., cores: _Optional[int] = ..., progress: bool = ..., idempotency_key: _Optional[str] = ..., proof_format: _Optional[_Union[ProofFormat, str]] = ..., check: bool = ...) -> None: ...
 
 class SolveRequest(_message.Message):
     __slots__ = ("options", "formula")
@@ -160,7 +177,7 @@ class Step(_message.Message):
     def __init__(self, stage: _Optional[_Union[Stage, str]] = ..., name: _Optional[str] = ..., end: _Optional[_Union[End, str]] = ..., seconds: _Optional[float] = ..., cpu_seconds: _Optional[float] = ..., memory_bytes: _Optional[int] = ..., detail: _Optional[str] = ...) -> None: ...
 
 class SolveResponse(_message.Message):
-    __slots__ = ("status", "reason", "variables", "assignment", "solver", "bundle", "trace", "warnings", "seconds", "core", "request_id")
+    __slots__ = ("status", "reason", "variables", "assignment", "solver", "bundle", "trace", "warnings", "seconds", "core", "request_id", "checked", "proof_format", "findings")
     STATUS_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
@@ -172,6 +189,9 @@ class SolveResponse(_message.Message):
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     CORE_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    CHECKED_FIELD_NUMBER: _ClassVar[int]
+    PROOF_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
     status: Status
     reason: Reason
     variables: int
@@ -183,7 +203,29 @@ class SolveResponse(_message.Message):
     seconds: float
     core: Core
     request_id: str
-    def __init__(self, status: _Optional[_Union[Status, str]] = ..., reason: _Optional[_Union[Reason, str]] = ..., variables: _Optional[int] = ..., assignment: _Optional[bytes] = ..., solver: _Optional[str] = ..., bundle: _Optional[str] = ..., trace: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ..., core: _Optional[_Union[Core, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
+    checked: bool
+    proof_format: ProofFormat
+    findings: Findings
+    def __init__(self, status: _Optional[_Union[Status, str]] = ..., reason: _Optional[_Union[Reason, str]] = ..., variables: _Optional[int] = ..., assignment: _Optional[bytes] = ..., solver: _Optional[str] = ..., bundle: _Optional[str] = ..., trace: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ..., core: _Optional[_Union[Core, _Mapping]] = ..., request_id: _Optional[str] = ..., checked: bool = ..., proof_format: _Optional[_Union[ProofFormat, str]] = ..., findings: _Optional[_Union[Findings, _Mapping]] = ...) -> None: ...
+
+class Findings(_message.Message):
+    __slots__ = ("literals", "conflict", "work", "ignored_parameters")
+    class WorkEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    LITERALS_FIELD_NUMBER: _ClassVar[int]
+    CONFLICT_FIELD_NUMBER: _ClassVar[int]
+    WORK_FIELD_NUMBER: _ClassVar[int]
+    IGNORED_PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    literals: _containers.RepeatedScalarFieldContainer[int]
+    conflict: bool
+    work: _containers.ScalarMap[str, int]
+    ignored_parameters: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, literals: _Optional[_Iterable[int]] = ..., conflict: bool = ..., work: _Optional[_Mapping[str, int]] = ..., ignored_parameters: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Core(_message.Message):
     __slots__ = ("literals",)
@@ -214,12 +256,58 @@ class SolveEvent(_message.Message):
     def __init__(self, assignment: _Optional[bytes] = ..., result: _Optional[_Union[SolveResponse, _Mapping]] = ..., proof: _Optional[bytes] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
 
 class SessionRequest(_message.Message):
-    __slots__ = ("literals", "query")
+    __slots__ = ("literals", "query", "phases", "parameters", "search", "propagate", "flip_bits")
+    class ParametersEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     LITERALS_FIELD_NUMBER: _ClassVar[int]
     QUERY_FIELD_NUMBER: _ClassVar[int]
+    PHASES_FIELD_NUMBER: _ClassVar[int]
+    PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    PROPAGATE_FIELD_NUMBER: _ClassVar[int]
+    FLIP_BITS_FIELD_NUMBER: _ClassVar[int]
     literals: bytes
     query: Options
-    def __init__(self, literals: _Optional[bytes] = ..., query: _Optional[_Union[Options, _Mapping]] = ...) -> None: ...
+    phases: bytes
+    parameters: _containers.ScalarMap[str, int]
+    search: Search
+    propagate: Propagate
+    flip_bits: FlipBits
+    def __init__(self, literals: _Optional[bytes] = ..., query: _Optional[_Union[Options, _Mapping]] = ..., phases: _Optional[bytes] = ..., parameters: _Optional[_Mapping[str, int]] = ..., search: _Optional[_Union[Search, _Mapping]] = ..., propagate: _Optional[_Union[Propagate, _Mapping]] = ..., flip_bits: _Optional[_Union[FlipBits, _Mapping]] = ...) -> None: ...
+
+class Search(_message.Message):
+    __slots__ = ("conflicts", "decisions")
+    CONFLICTS_FIELD_NUMBER: _ClassVar[int]
+    DECISIONS_FIELD_NUMBER: _ClassVar[int]
+    conflicts: int
+    decisions: int
+    def __init__(self, conflicts: _Optional[int] = ..., decisions: _Optional[int] = ...) -> None: ...
+
+class Propagate(_message.Message):
+    __slots__ = ("phase_saving",)
+    PHASE_SAVING_FIELD_NUMBER: _ClassVar[int]
+    phase_saving: int
+    def __init__(self, phase_saving: _Optional[int] = ...) -> None: ...
+
+class FlipBits(_message.Message):
+    __slots__ = ("weights", "ticks")
+    class WeightsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: int
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[int] = ...) -> None: ...
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    TICKS_FIELD_NUMBER: _ClassVar[int]
+    weights: _containers.ScalarMap[int, int]
+    ticks: int
+    def __init__(self, weights: _Optional[_Mapping[int, int]] = ..., ticks: _Optional[int] = ...) -> None: ...
 
 class DescribeRequest(_message.Message):
     __slots__ = ()

@@ -88,7 +88,8 @@ class SolverServicer(object):
 
     def Session(self, request_iterator, context):
         """Keeps one incremental solver warm. Each query is answered as in SolveChunked, with a core if it
-        is UNSAT. After an UNKNOWN the session goes on from its clauses; after an error it is over.
+        is UNSAT, but a small assignment comes inside the result.
+        After an UNKNOWN the session goes on from its clauses; after an error it is over.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

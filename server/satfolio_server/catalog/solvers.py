@@ -20,6 +20,8 @@ class Embedded(Declaration):
     """Whether it solves under `Formula.assumptions`."""
     proves: bool = False
     """Whether `load` takes a `ProofLog` as its fourth argument."""
+    logs_lrat: bool = False
+    """Whether that log may ask for LRAT instead of DRAT."""
     needs_circuit: bool = False
 
 
@@ -34,6 +36,7 @@ class External:
     summary = "External program"
     gives_cores = False
     proves = False
+    logs_lrat = False
     needs_circuit = False
 
     @property
@@ -81,7 +84,7 @@ SOLVERS = {
     solver.name: solver
     for solver in (
         Embedded("kissat", "4.0.4", "CDCL with inprocessing; the best all-rounder", _KISSAT, proves=True),
-        Embedded("cadical", "3.0.0", "CDCL with inprocessing", _CADICAL, gives_cores=True, proves=True),
+        Embedded("cadical", "3.0.0", "CDCL with inprocessing", _CADICAL, gives_cores=True, proves=True, logs_lrat=True),
         Embedded("glucose", "4.2.1", "Plain CDCL; quick to start", _MINISAT, gives_cores=True, proves=True),
         Embedded("minisat", "2.2", "Plain CDCL with Luby restarts", _MINISAT, gives_cores=True),
         Embedded("cryptominisat", "", "CDCL with Gaussian elimination", package="pycryptosat", gives_cores=True),

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Any
 
+from satfolio_client.proof_formats import PROOF_FORMATS
 from satfolio_server.cli.options import (
     ONE_REQUEST,
     add_groups,
@@ -43,6 +44,8 @@ def check_flags(arguments: Namespace) -> None:
             raise SettingsError(f"{flag_name(name)} needs a value that is not empty")
     if "server" not in arguments:
         return
+    if not getattr(arguments, "proof", True):
+        refuse_flags(arguments, ["proof_format"], "has no effect without --proof")
     if arguments.server:
         reason = "has no effect with --server: the daemon has its own settings, which `satfolio serve` takes"
         refuse_flags(arguments, ["config", *DECLARATIONS], reason)
@@ -67,6 +70,13 @@ def _add_others(commands: Any) -> None:
     )
     _add_formula(features)
     add_groups(features)
+
+    summary = "check a DRAT or LRAT proof; exit with 0 if it refutes the formula, and 3 if not"
+    check = command(commands, "solving.check", summary, ["max_unpacked", "max_expansion", "max_variables"])
+    _add_formula(check)
+    check.add_argument("proof", metavar="PROOF", help="text or binary, plain or compressed; - for standard input")
+    _add_assumptions(check, "the proof is of the formula with these literals as its last unit clauses")
+    _add_proof_format(check, "judged by the content")
 
     add_json(command(commands, "solving.solvers", "list the solvers", []))
     add_training_commands(commands)
@@ -113,7 +123,7 @@ def _add_job(actions: Any) -> None:
     submit.add_argument("file", metavar="FILE", help=_FORMULA)
     add_relaxed(submit)
     _add_solving(submit)
-    submit.add_argument("--proof", action="store_true", help="keep a DRAT proof of UNSAT, for `wait --proof`")
+    submit.add_argument("--proof", action="store_true", help="keep a proof of UNSAT, for `wait --proof`")
     submit.add_argument("--key", help="an idempotency key: a repeat with it gives the same job")
     _ask_daemon(actions, "status", "show a job").add_argument("id", metavar="ID", help=_JOB)
     wait = _ask_daemon(actions, "wait", "wait for a job, then print and exit as solve does")
@@ -147,20 +157,25 @@ def _add_solving(parser: ArgumentParser) -> None:
     parser.add_argument("--solver", metavar="NAME", help="run only this solver")
     count = checked(settings.positive_integer)
     parser.add_argument("--cores", type=count, default=1, metavar="N", help="run up to N solvers side by side")
-    parser.add_argument(
-        "--assume",
-        type=checked(_literals),
-        action="extend",
-        default=[],
-        metavar='"1 -2"',
-        help="solve under these literals as assumptions",
-    )
+    _add_assumptions(parser, "solve under these literals as assumptions")
     parser.add_argument("--core", action="store_true", help="with UNSAT, say which assumptions failed")
+    parser.add_argument("--check", action="store_true", help="answer UNSAT only once its proof has been verified")
+    _add_proof_format(parser, "drat, or lrat where --proof names a file that ends in .lrat")
+
+
+def _add_assumptions(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument(
+        "--assume", type=checked(_literals), action="extend", default=[], metavar='"1 -2"', help=meaning
+    )
+
+
+def _add_proof_format(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument("--proof-format", choices=PROOF_FORMATS, help=f"the proof's format (default: {default})")
 
 
 def _add_proof(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--proof", metavar="FILE", help="with UNSAT, write a text DRAT proof (- for standard output); else empty FILE"
+        "--proof", metavar="FILE", help="with UNSAT, write a proof (- for standard output); else empty FILE"
     )
 
 

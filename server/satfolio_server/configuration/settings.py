@@ -104,6 +104,7 @@ class Settings:
     max_expansion: int = _setting(positive_integer, "N", "200", "The highest compression ratio, past 128M of text")
     max_variables: int = _setting(_variable_limit, "N", str(2**27), "The highest variable number")
     max_proof: int = _setting(parse_size, "SIZE", "4G", "The largest proof; at most a quarter of memory-limit")
+    require_check: bool = _daemon(_switch, "", "false", "Every UNSAT is checked, whether or not the request asks")
     max_jobs: int = _daemon(positive_integer, "N", "10000", "Jobs to keep; the oldest finished ones make way")
     job_space: int = _daemon(parse_size, "SIZE", "32G", "Disk for the formulas and results of jobs")
     job_retention: float = _daemon(seconds, "S", "604800", "Seconds for which a finished job is kept")

@@ -92,7 +92,7 @@ class Attempts:
 
     def _solving(self, name: str, after: Parse | None) -> Execution[Answer | Shape]:
         runtime, member = self._runtime, self._members[name]
-        if not self._wanted.proof:
+        if not (self._wanted.needs_proof and member.declared.proves):
             return runtime.execution(Solve(member, self._wanted, after), *self._files(member.forms))
         room = min(runtime.ledger.worker_limit // _PROOF_SHARE, runtime.ledger.file_room - self._formula.size)
         outputs = [self._scratch.enter_context(runtime.file()).descriptor, self._new_output(name)]

@@ -72,7 +72,7 @@ class Engine:
                     formula = held.enter_context(await admit(runtime, self.settings, request, trace, lease))
                     attempts = Attempts(runtime, formula.file, members, request.wanted, self.settings.max_proof)
                     search = Search(runtime, bundle.portfolio, state, held.enter_context(attempts), trace, lease)
-                    if formula.task.text is not None and not request.on_proof:
+                    if formula.task.text is not None and not request.wanted.needs_proof:
                         found = await search.start_unparsed(formula)
                     shape = await formula.parse(trace, lease)
                     if account:  # Now, so that no long search is thrown away for lack of room for its answer.

@@ -20,7 +20,12 @@ def result_of(
         return Result(Status.UNKNOWN, reason, "", bundle, tuple(trace.steps), warnings, trace.seconds, variables)
     status, bitmap = Status[found.answer.verdict.name], found.answer.bitmap
     core = None if found.answer.core is None else list(found.answer.core)
-    return Result(status, None, found.by, bundle, tuple(trace.steps), warnings, trace.seconds, variables, bitmap, core)
+    checked, format = status is Status.SAT or found.answer.proof_is_checked, found.answer.proof_format
+    format_name = format.name.lower().replace("_", "-") if format else None
+    steps, seconds = tuple(trace.steps), trace.seconds
+    return Result(
+        status, None, found.by, bundle, steps, warnings, seconds, variables, bitmap, core, "", checked, format_name
+    )
 
 
 def _why_nothing_is_left(trace: Trace) -> Reason:

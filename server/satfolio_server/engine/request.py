@@ -13,6 +13,7 @@ from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import LimitError
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.shape import Source
+from satfolio_server.proofs.formats import ProofFormat
 from satfolio_server.runtime.held_file import HeldFile
 from satfolio_server.runtime.lease import CoreLease
 from satfolio_server.runtime.runtime import Runtime
@@ -36,10 +37,12 @@ class Request:
     on_parsed: Callable[[HeldFile], None] | None = None
     is_patient: bool = False
     """Whether it waits its turn however long that takes. Its timeout then counts only the time that it may run."""
+    check: bool = False
+    proof_format: ProofFormat = ProofFormat.DRAT
 
     @property
     def wanted(self) -> Evidence:
-        return Evidence(self.core, self.on_proof is not None)
+        return Evidence(self.core, self.on_proof is not None, self.check, self.proof_format)
 
 
 def deadline(seconds: float) -> asyncio.Timeout:

@@ -38,12 +38,12 @@ def read_dimacs(
 ) -> Shape:
     """Parse the stream into the memory file `target`."""
     reader = _Reader(FormulaBuilder(target, limits), limits)
-    for text in _cut_between_words(unpacked_blocks(stream, limits)):
+    for text in cut_between_words(unpacked_blocks(stream, limits)):
         reader.read(text)
     return reader.finish(relaxed, assumptions)
 
 
-def _cut_between_words(blocks: Iterable[bytes]) -> Iterator[bytes]:
+def cut_between_words(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Pieces that end with a blank, and with a whole line unless the line is longer than a block."""
     rest = b""
     for index, block in enumerate(blocks):

@@ -6,9 +6,11 @@ solver still holds the earlier clauses.
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from satfolio_server.errors import InputError
 from satfolio_server.formula.builder import check_size, check_variable, tally, unit_clauses
 from satfolio_server.formula.ranking import Ranking
 from satfolio_server.formula.shape import Limits, Shape
@@ -60,6 +62,16 @@ class GrowingFormula:
             assumed=len(assumptions),
         )
         return Formula(shape, _read_only(self._literals[:length]), _read_only(self._sent_numbers[:]))
+
+    def number(self, literals: Sequence[int], formula: Formula, limits: Limits) -> tuple[list[int], Formula]:
+        """The compact literals, which need be in no clause, and the last formula with their variables added."""
+        if 0 in literals:
+            raise InputError("0 is not a literal")
+        check_variable(highest := max(map(abs, literals), default=0), limits)
+        self._renumber(numbered := np.array(literals, np.int32), highest)
+        self._highest = max(self._highest, highest)
+        shape = replace(formula.shape, variables=len(self._sent_numbers), declared_variables=self._highest)
+        return numbered.tolist(), Formula(shape, formula.literals, _read_only(self._sent_numbers[:]))
 
     def _reserve(self, length: int) -> None:
         if length > len(self._literals):

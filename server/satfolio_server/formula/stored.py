@@ -23,6 +23,10 @@ class Formula:
     assumptions: tuple[int, ...] = ()
     extras: Sequence[Array] = ()
 
+    def as_sent(self, literals: Sequence[int]) -> tuple[int, ...]:
+        compact = np.array(literals, np.int32)
+        return tuple((self.sent_numbers[np.abs(compact) - 1] * np.sign(compact)).tolist())
+
     def assuming(self) -> "Formula":
         """This formula with its assumed unit clauses moved to `assumptions`, for a solver that gives cores.
 

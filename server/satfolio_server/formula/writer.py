@@ -1,4 +1,4 @@
-"""Writes clauses as DIMACS text, and the steps of a proof likewise."""
+"""Writes clauses as DIMACS text."""
 
 from collections.abc import Iterator
 
@@ -6,12 +6,9 @@ import numpy as np
 
 from satfolio_server.jit.kernels import Array, kernel
 
-DELETION = -(2**31)
-"""This word, which is no literal, is written as the `d` of DRAT."""
-
 _BLOCK = 1 << 16
 _LONGEST_WORD = len("-2147483647 ")
-_SPACE, _LINE_FEED, _MINUS, _ZERO, _LOWER_D = b" \n-0d"
+_SPACE, _LINE_FEED, _MINUS, _ZERO = b" \n-0"
 
 
 def dimacs_blocks(literals: Array, variables: int) -> Iterator[bytes]:
@@ -19,10 +16,6 @@ def dimacs_blocks(literals: Array, variables: int) -> Iterator[bytes]:
     literals = literals.view()
     literals.flags.writeable = False  # As in a stored formula, so that numba compiles the kernel only once.
     yield f"p cnf {variables} {len(literals) - np.count_nonzero(literals)}\n".encode()
-    yield from text_blocks(literals)
-
-
-def text_blocks(literals: Array) -> Iterator[bytes]:
     text = np.empty(min(_BLOCK, len(literals)) * _LONGEST_WORD, np.uint8)
     for start in range(0, len(literals), _BLOCK):
         yield text[_spell_backwards(literals[start : start + _BLOCK], text) :].tobytes()
@@ -36,10 +29,6 @@ def _spell_backwards(literals: Array, text: Array) -> int:
         literal = literals[position]
         start -= 1
         text[start] = _SPACE if literal else _LINE_FEED
-        if literal == DELETION:
-            start -= 1
-            text[start] = _LOWER_D
-            continue
         rest = abs(literal)
         while True:
             start -= 1

@@ -9,6 +9,7 @@ from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.request import Request
 from satfolio_server.errors import InputError
 from satfolio_server.formula.shape import Encoding, Source
+from satfolio_server.proofs.formats import ProofFormat
 from satfolio_server.service.sampling import Sampler
 
 _ENCODINGS = {
@@ -36,6 +37,8 @@ def request_from(
         raise InputError("0 cannot be assumed: it is not a literal")
     if options.proof and not on_proof:
         raise InputError("a proof is streamed: ask for it with SolveChunked or a job")
+    if options.proof_format not in pb.ProofFormat.values() or (options.proof_format and not options.proof):
+        raise InputError("proof_format must be one of the declared formats, and needs proof")
     too_long = options.timeout_seconds > settings.max_timeout
     wanted = options.timeout_seconds or settings.default_timeout
     return Request(
@@ -49,4 +52,6 @@ def request_from(
         on_proof=on_proof if options.proof else None,
         on_progress=on_progress if options.progress else None,
         on_parsed=sampler.keep if sampler and sampler.wants_next() else None,
+        check=options.check or settings.require_check,
+        proof_format=ProofFormat(options.proof_format or pb.PROOF_FORMAT_DRAT),
     )

@@ -15,6 +15,7 @@ from satfolio_server.service.access import Right
 from satfolio_server.service.admission import Call
 from satfolio_server.service.calls import CallGuard, Context
 from satfolio_server.service.options import request_from
+from satfolio_server.service.questions import question_from
 from satfolio_server.service.sampling import Sampler
 from satfolio_server.service.transfers import Incoming, Outgoing
 from satfolio_server.text.sizes import KIB
@@ -78,10 +79,12 @@ class SolverService:
             ):
                 while message := await _next_of_session(call, context, settings.default_timeout):
                     with admission.work():
-                        session.add(message.literals)
+                        session.add(message.literals, message.phases)
                         if message.HasField("query"):
-                            request = request_from(message.query, b"", settings, context.time_remaining())
-                            await self._send_answer(await session.solve(request), call, outgoing)
+                            left = context.time_remaining()
+                            request = request_from(message.query, b"", settings, left, on_proof=outgoing.proof)
+                            result = await session.solve(request, question_from(message), self.engine)
+                            await self._send_answer(result, call, outgoing)
 
     async def Describe(self, _: object, context: Context) -> pb.Description:
         async with self.guard.call(context, Right.SOLVE):

@@ -28,6 +28,8 @@ def load(formula: Formula, options: Options, context: TaskContext, proof: ProofL
         if _get_option(solver, name.encode()) != value:
             raise ValueError(f"Kissat does not take {name}={value}")
     if proof:
+        if proof.only_rup:
+            _set_option(solver, b"factor", 0)
         file = native.kissat_file(proof.stream)
         context.cleanup.callback(lambda: file)  # Keeps the structure alive while Kissat points to it.
         _init_proof(solver, file, True)

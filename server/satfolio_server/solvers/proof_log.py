@@ -1,15 +1,14 @@
-"""A C stream to which a solver writes binary DRAT, and which keeps it in a memory file up to a bound.
+"""A C stream to which a solver writes its proof in binary, and which hands it on block by block.
 
-Past the bound the stream goes on taking bytes and drops them, since a solver that cannot write would abort, and it may
+After an error the stream goes on taking bytes and drops them, since a solver that cannot write would abort, and it may
 yet find an assignment.
 """
 
 import contextlib
 import ctypes
-import os
+from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_size_t, c_ssize_t, c_void_p
 
-from satfolio_server.formula import memory_file
 from satfolio_server.solvers import native
 from satfolio_server.text.sizes import KIB
 
@@ -29,12 +28,17 @@ _close = native.function("fclose", c_int, c_void_p)
 
 
 class ProofLog:
-    def __init__(self, file: int, most_bytes: int, cleanup: contextlib.ExitStack) -> None:
+    def __init__(
+        self, take: Callable[[bytes], None], cleanup: contextlib.ExitStack, is_lrat: bool, only_rup: bool
+    ) -> None:
+        self.is_lrat = is_lrat
+        """Otherwise it is DRAT."""
+        self.only_rup = only_rup
+        """Whether the solver must do without RAT steps, and so without variables of its own."""
         self.first_variable = 1
         """The number that the solver writes for variable 1."""
-        self._file, self._most_bytes = file, most_bytes
-        self._size = 0
-        self._is_whole = True
+        self._take: Callable[[bytes], None] | None = take
+        self._error: Exception | None = None
         self._functions = _StreamFunctions(write=_Write(self._write))
         self._buffer = ctypes.create_string_buffer(_BUFFER_BYTES)
         self.stream: int = _open(None, b"w", self._functions)
@@ -43,22 +47,21 @@ class ProofLog:
         cleanup.callback(self._close)
         _set_buffer(self.stream, self._buffer, _FULLY_BUFFERED, _BUFFER_BYTES)
 
-    def finish(self) -> bool:
-        """Whether the file holds all that was written. Anything later is dropped."""
+    def finish(self) -> None:
+        """Hands on the rest, and raises what `take` has raised. Anything that is written later is dropped."""
         _flush(self.stream)
-        is_whole, self._is_whole = self._is_whole, False
-        return is_whole
+        self._take = None
+        if self._error:
+            raise self._error
 
     def _write(self, _cookie: int, address: int, count: int) -> int:
-        if self._is_whole:
-            self._is_whole = False  # Stays false if the write raises, since ctypes swallows the exception.
-            if self._size + count > self._most_bytes:
-                os.ftruncate(self._file, 0)
-            else:
-                memory_file.write_at(self._file, ctypes.string_at(address, count), self._size)
-                self._size += count
-                self._is_whole = True
+        try:
+            if self._take:
+                self._take(ctypes.string_at(address, count))
+        except Exception as error:  # ctypes would swallow it.
+            self._take, self._error = None, error.with_traceback(None)
         return count
 
     def _close(self) -> None:
+        self._take = None
         _close(self.stream)

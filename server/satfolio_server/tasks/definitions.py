@@ -3,7 +3,9 @@
 A task's first files are the formula as it was sent and then, in order, each form that the task builds on.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from satfolio_server.catalog.members import Component, Member
 from satfolio_server.catalog.solvers import External
@@ -75,12 +77,12 @@ class Solve:
 
 @dataclass(frozen=True)
 class Prove:
-    """After the formula come a scratch memory file and one for the text DRAT proof. It can be run again."""
+    """After the formula come a scratch memory file and one for the proof. It can be run again."""
 
     member: Member
     wanted: Evidence
     most_bytes: int
-    """Of each of the two files. The solver's memory is less by both."""
+    """Of each of the two files. The solver's memory is less by those that it needs."""
     spawns = False
 
     def run(self, context: TaskContext) -> Answer | Failure:
@@ -90,20 +92,36 @@ class Prove:
 
 
 @dataclass(frozen=True)
+class Question:
+    name: str = "search"
+    """Of a module in `tasks.questions`."""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    parameters: Mapping[str, int] = field(default_factory=dict)
+    """CaDiCaL's options."""
+
+
+@dataclass(frozen=True)
 class Query:
-    """Files: a session's clauses so far, as int32 literals in its own numbers. The solver stays in `context.kept`."""
+    """Files: a session's clauses and then its phases, as int32 literals in its own numbers. Both only ever grow.
+
+    The solver stays in `context.kept`.
+    """
 
     words: int
-    """So many of the file's count. They are whole clauses, and begin with those of each query that was answered."""
+    """So many of the first file's count. They are whole clauses."""
     assumptions: tuple[int, ...]
     limits: Limits
-    declared_variables: int = 0
+    variables: int = 0
+    """The assignment covers at least this many."""
+    phases: int = 0
+    """So many of the second file's count."""
+    question: Question = field(default_factory=Question)
     spawns = False
 
     def run(self, context: TaskContext) -> Answer | Failure:
         from satfolio_server.tasks import incremental
 
-        return incremental.answer(self.words, self.assumptions, self.declared_variables, self.limits, context)
+        return incremental.answer(self, context)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from satfolio_server.catalog.transforms import TRANSFORMS
 from satfolio_server.errors import UnsupportedBuildError
 from satfolio_server.formula import memory_file
 from satfolio_server.formula.shape import Limits, Shape, Source
+from satfolio_server.proofs.formats import ProofFormat
 from satfolio_server.runtime import launcher
 from satfolio_server.runtime.task import TaskContext
 from satfolio_server.tasks.definitions import Measure, Parse, Prove, Query, Solve, Transform
@@ -27,12 +28,17 @@ _SAMPLE = b"1 2 -4 0 -1 2 0 -2 4 0 -4 -1 0 5 0"
 # An AND and an XOR, under a constraint that is not a unit clause.
 _CIRCUIT = b"-3 1 0 -3 2 0 3 -1 -2 0 -4 1 2 0 -4 -1 -2 0 4 -1 2 0 4 1 -2 0 3 4 0"
 _REFUTABLE = b"1 2 0 1 -2 0 -1 2 0 -1 -2 0"
+_RAT_PROOF = b"-3 1 0 3 0 0 "
+"""Of that formula, with a lemma that is RAT but not RUP."""
 _LIMITS = Limits(GIB, GIB, GIB)
 
 
 def warm_up() -> None:
     from satfolio_server.formula.stored import map_formula
     from satfolio_server.formula.writer import dimacs_blocks
+    from satfolio_server.proofs.checker import Checker
+    from satfolio_server.proofs.elaboration import elaborate
+    from satfolio_server.proofs.reading import StepReader
 
     for group in GROUPS.values():
         with _stored(_CIRCUIT if group.form else _SAMPLE, group.form) as context:
@@ -52,6 +58,9 @@ def warm_up() -> None:
         Query(formula.shape.length, (1,), _LIMITS).run(context)
         context.files = [*context.files, _new_file(context), _new_file(context)]
         Prove(parse_member("", "kissat"), Evidence(proof=True), KIB).run(context)
+        checker = Checker(formula.literals)
+        for steps in elaborate(formula.literals, [StepReader(ProofFormat.DRAT).read(_RAT_PROOF)]):
+            checker.take(steps)
 
 
 def _solve(member: Member, text: bytes) -> None:

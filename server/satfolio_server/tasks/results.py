@@ -1,7 +1,10 @@
 """What tasks hand back to the daemon."""
 
 import enum
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from satfolio_server.proofs.formats import ProofFormat
 
 
 class Verdict(enum.Enum):
@@ -13,9 +16,23 @@ class Verdict(enum.Enum):
     """The solver found the formula unsatisfiable, but its proof is past the bound."""
 
 
+class ProofTooLargeError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a session's solver reports beside its verdict. The fields are those of the message."""
+
+    literals: tuple[int, ...] = ()
+    conflict: bool = False
+    work: Mapping[str, int] = field(default_factory=dict)
+    ignored_parameters: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Answer:
-    """Only the gate makes one."""
+    """Only the gate makes one that is SAT or UNSAT."""
 
     verdict: Verdict
     bitmap: bytes = b""
@@ -25,6 +42,9 @@ class Answer:
     variables: int = 0
     """The highest variable that the request declared or used."""
     proof_bytes: int = 0
+    proof_format: ProofFormat | None = None
+    proof_is_checked: bool = False
+    findings: Findings | None = None
 
     @property
     def ends_the_search(self) -> bool:

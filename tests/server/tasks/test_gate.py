@@ -1,11 +1,14 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
+from satfolio_server.proofs.formats import WrongProofError
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.solvers.claim import Core, NoValues
 from satfolio_server.tasks.evidence import Evidence
 from satfolio_server.tasks.gate import judge
-from satfolio_server.tasks.results import Answer, Verdict
+from satfolio_server.tasks.results import Answer, ProofTooLargeError, Verdict
 from satfolio_server.transforms import circuit
 from tests.support.features import measured
 from tests.support.formulas import parse
@@ -15,10 +18,10 @@ GAVE_UP = Answer(Verdict.GAVE_UP)
 AND = [[-3, 1], [-3, 2], [3, -1, -2]]
 
 
-def judged(claim, assumptions=(-10, 30), store_proof=None, **evidence):
+def judged(claim, assumptions=(-10, 30), certify=None, **evidence):
     """Claims are in the stored numbers 1, 2 and 3."""
     formula = parse(b"10 20 0 -20 -30 0", assumptions=assumptions)
-    return judge(formula, claim, Evidence(**evidence), store_proof)
+    return judge(formula, claim, Evidence(**evidence), certify)
 
 
 @pytest.mark.parametrize(("values", "assumptions"), [([0, 0, 0], ()), ([1, 0, 1], (-10,)), ([1, 0], ()), ([], ())])
@@ -49,9 +52,19 @@ def test_unsat_without_a_core_answers_only_where_none_is_needed():
 
 def test_unsat_answers_a_request_for_a_proof_only_with_one():
     assert judged(NoValues.UNSATISFIABLE, proof=True) == judged(Core([3]), core=True, proof=True) == GAVE_UP
-    assert judged(NoValues.UNSATISFIABLE, store_proof=lambda: 0, proof=True) == Answer(Verdict.PROOF_TOO_LARGE)
-    assert judged(NoValues.UNSATISFIABLE, store_proof=lambda: 7, proof=True).proof_bytes == 7
-    assert judged(NoValues.GAVE_UP, store_proof=lambda: 7, proof=True) == GAVE_UP
+    too_large = Mock(side_effect=ProofTooLargeError)
+    assert judged(NoValues.UNSATISFIABLE, certify=too_large, proof=True) == Answer(Verdict.PROOF_TOO_LARGE)
+    assert judged(NoValues.UNSATISFIABLE, certify=lambda _: 7, proof=True).proof_bytes == 7
+    assert judged(NoValues.GAVE_UP, certify=lambda _: 7, proof=True) == GAVE_UP
+
+
+def test_unsat_answers_a_request_for_a_check_only_once_it_has_passed():
+    assert judged(NoValues.UNSATISFIABLE, check=True) == GAVE_UP
+    assert judged(NoValues.UNSATISFIABLE, certify=lambda _: 0, check=True).proof_is_checked
+    assert not judged(NoValues.UNSATISFIABLE, certify=lambda _: 7, proof=True).proof_is_checked
+    for error, out_of_memory in ((WrongProofError, False), (ProofTooLargeError, True)):
+        failure = judged(NoValues.UNSATISFIABLE, certify=Mock(side_effect=error), check=True)
+        assert isinstance(failure, Failure) and failure.out_of_memory is out_of_memory
 
 
 @pytest.mark.parametrize("group", ["lp", "dpll", "local_search", "cdcl"])

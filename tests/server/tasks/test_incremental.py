@@ -24,7 +24,7 @@ class Session:
 
     def ask(self, *assumptions, limits=LIMITS, declared=0):
         with (context := TaskContext([self.file], 2**30, kept=self.kept)).cleanup:
-            return Query(self.words, assumptions, limits, declared).run(context)
+            return replace(Query(self.words, assumptions, limits, declared).run(context), findings=None)
 
     def assert_right(self, *assumptions):
         answer, whole = self.ask(*assumptions), self.clauses + units(assumptions)

@@ -5,8 +5,12 @@ from random import Random
 import dratify
 import pytest
 
-from satfolio_server.formula import drat
+from benchmarks.random_tester.lrat import faults_of_lrat, parse_lrat
+from satfolio_server.proofs.formats import ProofFormat
+from satfolio_server.proofs.verification import verify
 from satfolio_server.runtime.task import TaskContext
+from satfolio_server.solvers import cadical, native
+from satfolio_server.solvers.claim import NoValues
 from satfolio_server.tasks.definitions import Prove
 from satfolio_server.tasks.evidence import Evidence
 from satfolio_server.tasks.results import Answer, Verdict
@@ -34,16 +38,21 @@ EACH_KIND = pytest.mark.parametrize(
 )
 
 
-def prove(solver, clauses, assumptions=(), core=False, most_bytes=2**26, report_loaded=lambda: None):
+def run_prove(solver, clauses, assumptions, wanted, most_bytes=2**26, report_loaded=lambda: None):
     with (
         stored(dimacs(clauses), assumptions=assumptions) as (file, _),
         holding(b"left by an earlier run") as scratch,
         holding(b"likewise") as target,
         (context := TaskContext([file, scratch, target], 2**30, report_loaded)).cleanup,
     ):
-        answer = Prove(solver, Evidence(core, proof=True), most_bytes).run(context)
-        assert (os.fstat(scratch).st_size, os.fstat(target).st_size) == (0, answer.proof_bytes)
-        return answer, contents(target).decode()
+        answer = Prove(solver, wanted, most_bytes).run(context)
+        assert (os.fstat(scratch).st_size, os.fstat(target).st_size) == (0, getattr(answer, "proof_bytes", 0))
+        return answer, contents(target)
+
+
+def prove(solver, clauses, assumptions=(), core=False, **options):
+    answer, proof = run_prove(solver, clauses, assumptions, Evidence(core, proof=True), **options)
+    return answer, proof.decode()
 
 
 def is_proof(clauses, proof):
@@ -145,18 +154,42 @@ def test_the_files_count_against_the_solvers_memory():
     assert seen == [2**40 - 2 * 2**26]
 
 
-def transcribed(binary):
-    with holding(binary) as file:
-        return b"".join(drat.text_proof(file, parse(b"p cnf 90 1\n5 -80 0\n"), 1))
+@pytest.mark.parametrize("name", ["kissat", "cadical", "cadical-factor", "glucose", "lookahead"])
+def test_lrat_and_checks_on_the_formula_as_it_was_sent(name):
+    random, solver = Random(6), MEMBERS[name]
+    formulas = [[[]], [[5, 5], [-5]], spread_out(pigeonhole(7, 6)), *(messy_formula(random) for _ in range(60))]
+    for clauses in formulas + [roughened(random, uniform_formula(random, 70, 320)) for _ in range(6)]:
+        assumptions, core = messy_assumptions(random, clauses), solver.declared.gives_cores and random.random() < 0.5
+        format = random.choice([ProofFormat.LRAT, ProofFormat.BINARY_LRAT])
+        answer, proof = run_prove(solver, clauses, assumptions, Evidence(core, True, random.random() < 0.5, format))
+        checked, nothing = run_prove(solver, clauses, assumptions, Evidence(core, check=True))
+        is_refuted = not is_satisfiable(whole := clauses + units(assumptions))
+        assert (answer.verdict is Verdict.UNSAT, checked.proof_is_checked, nothing) == (is_refuted, is_refuted, b"")
+        assert not is_refuted or faults_of_lrat(whole, parse_lrat(proof, format.is_binary)) is None
 
 
-@pytest.mark.parametrize("block", [1, 2, 3, 100])
-def test_transcription_may_be_cut_anywhere(monkeypatch, block):
-    monkeypatch.setattr(drat, "BLOCK_BYTES", block)
-    assert transcribed(b"a\2\5\6\0d\x81\1\x80\x80\1\0a\0a\2\0") == b"5 -80 91 0\nd -152 8280 0\n0\n"
+@pytest.mark.parametrize("name", ["cadical-factor", "kissat"])
+@pytest.mark.parametrize("format", [ProofFormat.DRAT, ProofFormat.BINARY_DRAT])
+def test_a_proof_with_new_variables_is_checked(name, format):
+    clauses = spread_out(pigeonhole(8, 7))
+    answer, proof = run_prove(MEMBERS[name], clauses, (), Evidence(False, True, True, format))
+    assert answer.proof_is_checked and (b"\0" in proof) is format.is_binary
+    verify(parse(dimacs(clauses)), iter([proof]))
 
 
-@pytest.mark.parametrize("binary", [b"a", b"a\2", b"a\x82", b"1 2 0\n", b"a\1\0"])
-def test_a_cut_or_malformed_log_is_no_proof(binary):
-    with pytest.raises(ValueError, match="malformed"):
-        transcribed(binary)
+@pytest.mark.parametrize("name", ["cadical", "kissat"])
+def test_a_solver_that_lies_has_crashed(monkeypatch, name):
+    monkeypatch.setattr(native, "claim_for", lambda *_: NoValues.UNSATISFIABLE)
+    outcome, proof = run_prove(MEMBERS[name], uniform_formula(Random(5), 100, 400), (), Evidence(check=True))
+    assert "its proof is wrong" in outcome.detail and not outcome.out_of_memory and not proof
+
+
+def test_a_core_that_is_too_small_fails_the_check(monkeypatch):
+    monkeypatch.setattr(cadical, "_failed", lambda _, literal: literal == 1)
+    outcome, _ = run_prove(MEMBERS["cadical"], [[-1, -2]], (1, 2), Evidence(core=True, check=True))
+    assert "its proof is wrong" in outcome.detail
+
+
+def test_cadicals_proof_is_checked_without_being_stored():
+    answer, _ = run_prove(MEMBERS["cadical"], uniform_formula(Random(4), 80, 380), (), Evidence(check=True), 10)
+    assert answer.proof_is_checked

@@ -7,10 +7,13 @@ from numba.core.dispatcher import Dispatcher
 
 from benchmarks.random_tester.circuits import circuit_formula
 from satfolio_server.formula.shape import Encoding, Source
+from satfolio_server.proofs.formats import ProofFormat
+from satfolio_server.tasks.evidence import Evidence
 from satfolio_server.tasks.launch import warm_up
+from tests.server.solvers.crafted import pigeonhole
 from tests.server.tasks.test_incremental import Session
 from tests.server.tasks.test_parse import parsed
-from tests.server.tasks.test_proofs import prove
+from tests.server.tasks.test_proofs import prove, run_prove
 from tests.support.features import measured
 from tests.support.formulas import flat, holding, uniform_formula
 from tests.support.solving import MEMBERS, answer_of
@@ -29,6 +32,9 @@ def use_assumptions_proofs_and_sessions():
                 answer_of(solver, clauses, (1, -70), core=True)
             if solver.declared.proves:
                 prove(solver, clauses, (1, -70), core=True)
+                for core in (False, True):
+                    run_prove(solver, clauses, (1, -70), Evidence(core, True, True, ProofFormat.LRAT))
+        run_prove(MEMBERS["kissat"], pigeonhole(8, 7), (), Evidence(check=True))
         with holding() as file:
             session = Session(file)
             session.ask()

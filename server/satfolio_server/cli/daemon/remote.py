@@ -51,4 +51,6 @@ def solve_options(arguments: Namespace) -> SolveOptions:
         assumptions=arguments.assume,
         core=arguments.core,
         cores=arguments.cores,
+        check=arguments.check,
+        proof_format=arguments.proof_format,
     )

@@ -28,9 +28,8 @@ def _assignment_blocks(result: "Result") -> Iterator[list[str]]:
 
 
 def print_json(result: "Result", **first: str) -> None:
-    summary = to_json(first | {name: value for name, value in vars(result).items() if name != "bitmap"}).removesuffix(
-        "}"
-    )
+    fields = {name: value for name, value in vars(result).items() if name not in ("bitmap", "findings")}
+    summary = to_json(first | fields).removesuffix("}")
     if result.status.name != "SAT":
         print(summary + ', "assignment": null}')
         return
@@ -51,6 +50,8 @@ def _print_competition(result: "Result") -> None:
     print_table(rows, prefix="c ")
     cause = f"no answer ({result.reason.name.lower()})" if result.reason else f"answered by {result.solver}"
     print(f"c {cause} in {result.seconds:.4f} s")
+    if result.checked and result.status.name == "UNSAT":
+        print("c checked: the proof has been verified")
     if result.core is not None:
         print("c core", *result.core, 0)
     print(f"s {_OUTCOMES[result.status.name][0]}")

@@ -7,10 +7,12 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO
 
+from satfolio_client.proof_formats import PROOF_FORMATS, chosen_format
 from satfolio_server.cli.terminal import warn
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.engine.capacity import fit_to_machine
 from satfolio_server.formula.shape import Source
+from satfolio_server.proofs.formats import ProofFormat
 from satfolio_server.runtime import machine
 from satfolio_server.runtime.runtime import Runtime
 
@@ -45,4 +47,6 @@ def request_for(file: BinaryIO, arguments: Namespace, warnings: tuple[str, ...])
     given = vars(arguments)  # `explain` lacks the options of solving.
     source = Source(relaxed=arguments.relaxed, assumptions=tuple(given.get("assume", ())))
     timeout, solver = arguments.timeout or math.inf, given.get("solver")
-    return Request(file.fileno(), source, timeout, solver, warnings, given.get("core", False), given.get("cores", 1))
+    request = Request(file.fileno(), source, timeout, solver, warnings, given.get("core", False), given.get("cores", 1))
+    format = ProofFormat(PROOF_FORMATS[chosen_format(given.get("proof_format"), given.get("proof"))])
+    return replace(request, check=given.get("check", False), proof_format=format)

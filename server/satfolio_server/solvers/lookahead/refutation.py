@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from satfolio_server.formula.drat import ADD, DELETE
 from satfolio_server.jit.kernels import Array, helper
+from satfolio_server.proofs.formats import ADD, DELETE
 from satfolio_server.solvers import native
 
 ROOT = 0

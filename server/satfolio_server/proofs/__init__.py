@@ -1,0 +1,1 @@
+"""Reading, writing, elaborating and checking proofs of unsatisfiability. Nothing here knows a solver."""
