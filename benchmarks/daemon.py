@@ -6,11 +6,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+import urllib.request
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 SATFOLIO = [sys.executable, "-m", "satfolio_server"]
 
@@ -23,11 +25,36 @@ class Daemon:
     started: dict
     """The `listening` event."""
 
+    def metrics(self) -> dict[tuple[str, ...], float]:
+        """By name and label values."""
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"http://{self.started['metrics']}/metrics") as page:
+            families = text_string_to_metric_families(page.read().decode())
+        return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+def serve_command(*flags: object) -> list[str]:
+    return [*SATFOLIO, "serve", "--listen", "127.0.0.1:0", "--drain-timeout", "1", *map(str, flags)]
+
+
+def write_callers(file: Path, *names: str) -> Path:
+    """Each has both rights, and the token that `token_of` gives."""
+    rights = 'rights = ["solve", "admin"]'
+    file.write_text("".join(f'{name} = {{ token = "{token_of(name)}", {rights} }}\n' for name in names))
+    return file
+
+
+def token_of(name: str) -> str:
+    return f"{name}-token-0123456789"
+
 
 @contextlib.contextmanager
-def running_daemon(*flags: object, environment: dict[str, str] | None = None) -> Iterator[Daemon]:
+def running_daemon(
+    *flags: object, environment: dict[str, str] | None = None, prefix: Sequence[str] = ()
+) -> Iterator[Daemon]:
+    """The prefix is a command that becomes the daemon, such as `prlimit`."""
     with tempfile.NamedTemporaryFile() as file:
-        command = [*SATFOLIO, "serve", "--listen", "127.0.0.1:0", "--drain-timeout", "1", *map(str, flags)]
+        command = [*prefix, *serve_command(*flags)]
         process = psutil.Popen(command, stdin=subprocess.DEVNULL, stderr=file, env=environment)
         try:
             started = _wait_for_start(process, Path(file.name))

@@ -1,13 +1,11 @@
 import gzip
 import json
 import threading
-import urllib.request
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.daemon import running_daemon
 from satfolio_client import Client, LimitExceeded, NotPossible, Overloaded, Reason, Stage, Status, Unavailable
@@ -24,14 +22,6 @@ def small(fake_config):
         yield daemon
 
 
-def metrics(daemon):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-        f"http://{daemon.started['metrics']}/metrics"
-    ) as page:
-        families = text_string_to_metric_families(page.read().decode())
-        return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
-
-
 def test_an_easy_request_passes_a_hard_one_which_then_goes_on(small):
     with Client(small.address) as client, ThreadPoolExecutor() as threads:
         slow = threads.submit(client.solve, [[1]], solver="slow")
@@ -45,7 +35,7 @@ def test_an_easy_request_passes_a_hard_one_which_then_goes_on(small):
 def test_a_full_queue_refuses_with_a_hint_that_the_client_honours(small):
     with Client(small.address) as client, ThreadPoolExecutor() as threads:
         hard = [threads.submit(client.solve, hard_formula(), 1) for _ in range(2)]
-        eventually(lambda: metrics(small)["satfolio_requests_held",] == 2)
+        eventually(lambda: small.metrics()["satfolio_requests_held",] == 2)
         with pytest.raises(Overloaded, match="max-queue") as caught:
             Client(small.address, retries=0).solve([[1]])
         assert 0.1 <= caught.value.retry_after <= 5
@@ -73,12 +63,12 @@ def test_a_stalled_upload_and_a_bomb_are_refused(small):
 
 
 def test_metrics_and_request_ids(small):
-    before = metrics(small)
+    before = small.metrics()
     with Client(small.address) as client, grpc.insecure_channel(small.address) as channel:
         result = client.solve([[1]])
         client.solve([[1]], solver="crash")
         named = SolverStub(channel).Solve(pb.SolveRequest(formula=b"0"), metadata=[("x-request-id", "mine-1")])
-    after = metrics(small)
+    after = small.metrics()
     grown = {key for key in after if after[key] > before.get(key, 0)}
     assert grown >= {
         ("satfolio_results_total", "", "SAT"),

@@ -40,6 +40,17 @@ match sys.argv[1]:
     case "slow":
         burn(0.6)
         answer()
+    case "doze":  # Takes 0.4 s of being allowed to run, however busy the machine is.
+        for _ in range(40):
+            time.sleep(0.01)
+        answer()
+    case "three_seconds":
+        burn(3)
+        answer()
+    case "hold_memory":
+        hoard = b"x" * (120 << 20)
+        burn(1)
+        answer()
     case "hang":
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         time.sleep(120)

@@ -57,6 +57,10 @@ def fakes_below(root, manner):
     return found
 
 
+def fake_holding_memory(root):
+    return eventually(lambda: [fake for fake in fakes_below(root, "hold_memory") if fake.memory_info().rss > 120 << 20])
+
+
 def settled_fakes(root, manner="fork_and_hang"):
     """The fake and the process that it leaves behind, once the go-between has gone."""
 

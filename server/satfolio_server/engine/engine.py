@@ -76,7 +76,7 @@ class Engine:
                         found = await search.start_unparsed(formula)
                     shape = await formula.parse(trace, lease)
                     if account:  # Now, so that no long search is thrown away for lack of room for its answer.
-                        account.grow(shape.declared_variables // 8)
+                        account.grow(request.reply_copies * shape.declared_variables // 8)
                     if request.on_parsed:
                         request.on_parsed(formula.file)
                     found = found or await search.follow(shape, min(request.cores, runtime.cores.count))

@@ -35,6 +35,8 @@ class Request:
     """Asks for a proof, and is given it part by part."""
     on_progress: Callable[[Progress], Awaitable[None]] | None = None
     on_parsed: Callable[[HeldFile], None] | None = None
+    reply_copies: int = 1
+    """How many copies of the assignment the daemon holds until it is sent."""
     is_patient: bool = False
     """Whether it waits its turn however long that takes. Its timeout then counts only the time that it may run."""
     check: bool = False

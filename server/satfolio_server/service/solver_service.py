@@ -40,7 +40,7 @@ class SolverService:
             with admission.work(), admission.place(call):
                 call.account.grow(2 * len(formula), is_upload=True)  # The message and this copy of it.
                 request = request_from(options, formula, settings, context.time_remaining(), self.sampler)
-                result = await self.engine.solve(request, call.account)
+                result = await self.engine.solve(replace(request, reply_copies=_COPIES_OF_A_REPLY), call.account)
             if len(result.bitmap) > _SMALL_REPLY:
                 _count_until_sent(_COPIES_OF_A_REPLY * len(result.bitmap), call, context)
             return self._reply(result, call)
