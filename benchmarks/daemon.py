@@ -15,6 +15,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 SATFOLIO = [sys.executable, "-m", "satfolio_server"]
+SOLVER_PROGRAM = Path(sys.executable).with_name("satfolio-solver")
 
 
 @dataclass(frozen=True)

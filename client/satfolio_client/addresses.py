@@ -1,4 +1,4 @@
-"""Daemons' addresses, written HOST:PORT."""
+"""Daemons' addresses, written HOST:PORT or unix:PATH."""
 
 import ipaddress
 import socket
@@ -14,17 +14,32 @@ def address_list(address: str | Sequence[str] | None) -> list[str]:
     if address is None:
         address = environment.variable(environment.SERVER) or DEFAULT_ADDRESS
     addresses = [part.strip() for part in (address.split(",") if isinstance(address, str) else address)]
-    if not addresses or not all(addresses):
-        raise InvalidInput("a daemon's address should be HOST:PORT")
+    if not addresses or not all(addresses) or "unix:" in addresses:
+        raise InvalidInput("a daemon's address should be HOST:PORT or unix:PATH")
+    if len(addresses) > 1 and any(map(socket_path, addresses)):
+        raise InvalidInput("a Unix socket cannot be one of several addresses")
     return addresses
 
 
+def socket_path(address: str) -> str | None:
+    """Of unix:PATH, which gRPC also writes unix://PATH if the path is absolute."""
+    return address.removeprefix("unix:").removeprefix("//") if address.startswith("unix:") else None
+
+
+def grpc_target(address: str) -> str:
+    """gRPC reads an address as a URI."""
+    path = socket_path(address)
+    return "unix:" + path.replace("%", "%25").replace("?", "%3F").replace("#", "%23") if path else address
+
+
 def is_name(address: str) -> bool:
-    return _number(address) is None
+    return not socket_path(address) and _number(address) is None
 
 
 def is_loopback(address: str) -> bool:
-    return _host(address) == "localhost" or bool((number := _number(address)) and number.is_loopback)
+    """Whether only this machine can reach it, as is so for a Unix socket too."""
+    number = _number(address)
+    return bool(socket_path(address) or _host(address) == "localhost" or (number and number.is_loopback))
 
 
 def is_this_machine(address: str) -> bool:

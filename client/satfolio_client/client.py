@@ -4,7 +4,7 @@ import copy
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 import grpc
 
@@ -19,9 +19,11 @@ from satfolio_client.proofs import ProofTarget
 from satfolio_client.reading import Formula, OutOfTime
 from satfolio_client.results import BundleHistory, Explanation, Job, Progress, Result
 from satfolio_client.retries import DEFAULT_RETRIES, Retries
-from satfolio_client.session import Session
 from satfolio_client.tls import Tls
 from satfolio_client.watchdog import Watchdog
+
+if TYPE_CHECKING:
+    from satfolio_client.session import Session
 
 
 class Client:
@@ -85,8 +87,10 @@ class Client:
         """What `solve` would do with the formula and this timeout, and why."""
         return self._run(calls.explain(formula, timeout, options))
 
-    def session(self, bootstrap_with: Clauses | None = None, timeout: float | None = None) -> Session:
+    def session(self, bootstrap_with: Clauses | None = None, timeout: float | None = None) -> "Session":
         """An incremental solver with pysat's methods. `timeout` is for each solve."""
+        from satfolio_client.session import Session  # A single solve starts sooner without it.
+
         return Session(self._connection, self._retries, bootstrap_with, timeout)
 
     def submit_job(

@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import grpc
 
 from satfolio_client import forks
-from satfolio_client.addresses import address_list, is_loopback, is_name, is_this_machine, resolved_target
+from satfolio_client.addresses import (
+    address_list,
+    grpc_target,
+    is_loopback,
+    is_name,
+    is_this_machine,
+    resolved_target,
+    socket_path,
+)
 from satfolio_client.codes import translate
 from satfolio_client.errors import InvalidInput, SatfolioError, Unavailable
 from satfolio_client.tls import Tls, likely_cause
@@ -56,7 +64,7 @@ class Connection:
         self._token = token
         self._tls = Tls() if tls is True else tls or None
         self._credentials = self._tls.credentials() if self._tls else None
-        self._certified_address = self.addresses[0]
+        self._certified_address = "localhost" if socket_path(self.addresses[0]) else self.addresses[0]
         self._has_replicas = len(self.addresses) > 1 or is_name(self.addresses[0])
         self._list_target: str | None = None
         self._next_lookup = -math.inf
@@ -138,9 +146,9 @@ class Connection:
             options.append(("grpc.enable_http_proxy", 0))
         module: Any = grpc.aio if route.loop else grpc
         if self._credentials:
-            channel = module.secure_channel(route.target, self._credentials, options)
+            channel = module.secure_channel(grpc_target(route.target), self._credentials, options)
         else:
-            channel = module.insecure_channel(route.target, options)
+            channel = module.insecure_channel(grpc_target(route.target), options)
         if route.loop:
             forks.active.add(channel)
         return channel

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Any
 
+from satfolio_client import environment
 from satfolio_client.proof_formats import PROOF_FORMATS
 from satfolio_server.cli.options import (
     ONE_REQUEST,
@@ -22,7 +23,6 @@ from satfolio_server.errors import SettingsError
 _FORMULA = "DIMACS CNF, plain or compressed; - for standard input"
 _JOB = "the job's id, as `job submit` printed it"
 _LOCAL_DAEMON = DECLARATIONS["listen"].default
-_TLS_FILES = ("ca", "client_cert", "client_key")
 
 
 def build_parser(wanted: str = "") -> ArgumentParser:
@@ -47,12 +47,13 @@ def check_flags(arguments: Namespace) -> None:
     if not getattr(arguments, "proof", True):
         refuse_flags(arguments, ["proof_format"], "has no effect without --proof")
     if arguments.server:
-        reason = "has no effect with --server: the daemon has its own settings, which `satfolio serve` takes"
+        given = "--server" if arguments.server != environment.variable(environment.SERVER) else environment.SERVER
+        reason = f"has no effect with {given}: the daemon has its own settings, which `satfolio serve` takes"
         refuse_flags(arguments, ["config", *DECLARATIONS], reason)
     else:
-        refuse_flags(arguments, ["token_file", "tls", *_TLS_FILES], "has no effect without --server")
+        refuse_flags(arguments, ["token_file", "tls", *environment.TLS_FILES], "has no effect without --server")
     if arguments.tls is False:
-        refuse_flags(arguments, _TLS_FILES, "has no effect with --no-tls")
+        refuse_flags(arguments, environment.TLS_FILES, "has no effect with --no-tls")
 
 
 def _add_others(commands: Any) -> None:
@@ -180,9 +181,10 @@ def _add_proof(parser: ArgumentParser) -> None:
 
 
 def _add_connection(parser: ArgumentParser, default: str | None) -> None:
-    group = parser.add_argument_group("daemon", "A token comes from --token-file, or else from SATFOLIO_TOKEN.")
-    meaning = f"ask this daemon, or several with commas (default: {default or 'work in this process'})"
-    group.add_argument("--server", default=default, metavar="HOST:PORT", help=meaning)
+    group = parser.add_argument_group("daemon", f"Without --token-file, a token comes from {environment.TOKEN}.")
+    meaning = f"ask HOST:PORT or unix:PATH, or several with commas (default: {default or 'work in this process'})"
+    default = environment.variable(environment.SERVER) or default
+    group.add_argument("--server", default=default, metavar="ADDRESS", help=f"{meaning} [{environment.SERVER}]")
     meaning = "connect with or without TLS (default: with, if given a certificate, or a token for another machine)"
     group.add_argument("--tls", action=BooleanOptionalAction, help=meaning)
     for flag, meaning in {
@@ -191,7 +193,8 @@ def _add_connection(parser: ArgumentParser, default: str | None) -> None:
         "--client-cert": "show this PEM certificate to a daemon that requires mutual TLS",
         "--client-key": "read the private key of --client-cert from this PEM file",
     }.items():
-        group.add_argument(flag, type=Path, metavar="FILE", help=meaning)
+        variable = environment.TLS_FILES.get(flag.removeprefix("--").replace("-", "_"))
+        group.add_argument(flag, type=Path, metavar="FILE", help=f"{meaning} [{variable}]" if variable else meaning)
 
 
 def _literals(text: str) -> list[int]:

@@ -6,9 +6,9 @@ import os
 import sys
 import warnings
 
+from satfolio_client.streams import guard_standard_streams
 from satfolio_models.errors import DataError
 from satfolio_server.cli.arguments import build_parser, check_flags
-from satfolio_server.cli.streams import guard_standard_streams
 from satfolio_server.cli.terminal import complain, warn
 from satfolio_server.configuration.loading import load_settings
 from satfolio_server.errors import SettingsError, UserError

@@ -41,6 +41,19 @@ def address(text: str) -> str:
     return text
 
 
+def _address_or_socket(text: str) -> str:
+    try:
+        return text if text.startswith("unix:") and text.removeprefix("unix:").strip("/") else address(text)
+    except ValueError:
+        raise ValueError("expected HOST:PORT or unix:PATH") from None
+
+
+def _file_mode(text: str) -> int:
+    if len(digits := text.removeprefix("0")) != 3 or not set(digits) <= set("01234567"):
+        raise ValueError("expected three octal digits, as for chmod")
+    return int(digits, 8)
+
+
 def _variable_limit(text: str) -> int:
     if positive_integer(text) >= 2**28:
         raise ValueError(f"the solvers take at most {2**28 - 1}")
@@ -81,7 +94,12 @@ def _daemon(parse: Callable[[str], Any], placeholder: str, default: str, help: s
 
 @dataclass(frozen=True, repr=False)
 class Settings:
-    listen: str = _daemon(address, "HOST:PORT", "127.0.0.1:50051", "Where to listen; port 0 takes a free one")
+    listen: str = _daemon(
+        _address_or_socket, "ADDRESS", "127.0.0.1:50051", "HOST:PORT or unix:PATH; port 0 takes a free one"
+    )
+    socket_mode: int = _daemon(
+        _file_mode, "MODE", "600", "Who may use a Unix socket, as for chmod; 660 lets the group in"
+    )
     bundle: Path | None = _setting(Path, "FILE", "(the shipped one)", "The trained portfolio")
     state_dir: Path | None = _daemon(Path, "DIR", "(none)", "Where jobs and pushed bundles are kept")
     workers: int | None = _setting(positive_integer, "N", "(all usable cores)", "Cores to keep busy")
@@ -114,7 +132,9 @@ class Settings:
     tls_by_proxy: bool = _daemon(_switch, "", "false", "A proxy provides TLS, so tokens may arrive without it")
     callers: Path | None = _daemon(Path, "FILE", "(none)", "A TOML file of callers, their credentials and rights")
     allow_anonymous: bool = _daemon(_switch, "", "false", "Anyone who can connect may solve")
-    health_listen: str | None = _daemon(address, "HOST:PORT", "(none)", "Also serve gRPC health here, without TLS")
+    health_listen: str | None = _daemon(
+        _address_or_socket, "ADDRESS", "(none)", "Also serve gRPC health here, without TLS"
+    )
     metrics_listen: str | None = _daemon(address, "HOST:PORT", "(none)", "Serve Prometheus metrics here, over HTTP")
     log_level: str = _daemon(_log_level, "LEVEL", "info", "Log from this level up: debug, info, warning or error")
     sample_dir: Path | None = _daemon(Path, "DIR", "(none)", "Keep a sample of the formulas here, for training")

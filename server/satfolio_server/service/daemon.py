@@ -63,9 +63,13 @@ async def serve(settings: Settings, capacity: Capacity, runtime: Runtime, logs: 
         gc.freeze()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
-        addresses = {"address": await _start(server, settings.listen, credentials.for_server(), checks, stack)}
+        addresses = {
+            "address": await _start(server, settings.listen, credentials.for_server(), settings, checks, stack)
+        }
         if settings.health_listen:
-            addresses["health"] = await _start(listening.new_server(), settings.health_listen, None, checks, stack)
+            addresses["health"] = await _start(
+                listening.new_server(), settings.health_listen, None, settings, checks, stack
+            )
         if metrics and settings.metrics_listen:
             addresses["metrics"] = metrics.serve(settings.metrics_listen)
         limit = format_size(capacity.memory_limit)
@@ -107,11 +111,12 @@ async def _start(
     server: grpc.aio.Server,
     address: str,
     credentials: grpc.ServerCredentials | None,
+    settings: Settings,
     checks: health.aio.HealthServicer,
     stack: contextlib.AsyncExitStack,
 ) -> str:
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    bound = listening.bind(server, address, credentials)
+    bound = listening.bind(server, address, credentials, settings.socket_mode)
     await server.start()
     stack.push_async_callback(server.stop, _SECONDS_FOR_LAST_REPLIES)
     return bound

@@ -6,7 +6,7 @@ import dratify
 import numpy as np
 import pytest
 
-from benchmarks.lrat_mutations import as_text, mutated
+from benchmarks.checking.mutations import as_text, mutated
 from benchmarks.random_tester.lrat import faults_of_lrat, parse_lrat
 from satfolio_server.proofs.formats import ProofFormat, WrongProofError
 from satfolio_server.proofs.reading import format_of, read_steps

@@ -1,14 +1,13 @@
 """Connects to a daemon as the command line says."""
 
 import contextlib
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from satfolio_client import Client, SatfolioError, SolveOptions, Tls
+from satfolio_client import Client, SatfolioError, SolveOptions, Tls, environment
 from satfolio_server.errors import UserError
 
 
@@ -28,7 +27,7 @@ def as_user_errors() -> Iterator[None]:
 
 def token_of(arguments: Namespace) -> str:
     if not arguments.token_file:
-        return os.environ.get("SATFOLIO_TOKEN", "").strip()
+        return environment.variable(environment.TOKEN) or ""
     token: str = arguments.token_file.read_text("utf-8-sig", "replace").strip()
     if not token:
         raise UserError(f"{arguments.token_file} holds no token")
@@ -36,8 +35,8 @@ def token_of(arguments: Namespace) -> str:
 
 
 def tls_of(arguments: Namespace) -> Tls | bool | None:
-    files = arguments.ca, arguments.client_cert, arguments.client_key
-    return Tls(*files) if any(files) else arguments.tls
+    files = [getattr(arguments, name) or environment.variable(other) for name, other in environment.TLS_FILES.items()]
+    return Tls(*files) if any(files) and arguments.tls is not False else arguments.tls
 
 
 def formula_named(name: str) -> Path | BinaryIO:

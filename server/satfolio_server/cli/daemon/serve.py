@@ -14,6 +14,8 @@ from satfolio_server.service.log_stream import LogStream, captured_standard_erro
 def run(arguments: Namespace, settings: Settings) -> int:
     if not settings.state_dir:
         refuse_flags(arguments, ["max_jobs", "job_space", "job_retention"], "has no effect without --state-dir")
+    if not any((address or "").startswith("unix:") for address in (settings.listen, settings.health_listen)):
+        refuse_flags(arguments, ["socket_mode"], "has no effect without --listen unix:PATH")
     if not settings.sample_dir:
         refuse_flags(arguments, ["sample_count", "sample_space"], "has no effect without --sample-dir")
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # The files are about to be read anyway.

@@ -1,30 +1,20 @@
 """Prints a result in the SAT Competition's format, or as JSON."""
 
 import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from satfolio_client.program.competition import assignment_blocks, exit_code, print_verdict
 from satfolio_server.cli.terminal import print_table, to_json
 from satfolio_server.text.sizes import format_size
 
 if TYPE_CHECKING:
     from satfolio_client import Result
 
-_OUTCOMES = {"SAT": ("SATISFIABLE", 10), "UNSAT": ("UNSATISFIABLE", 20), "UNKNOWN": ("UNKNOWN", 0)}
-_LITERALS_PER_LINE = 10
-_LITERALS_PER_BLOCK = 100_000
-
 
 def print_answer(result: "Result", as_json: bool) -> int:
     """Returns the exit code."""
     (print_json if as_json else _print_competition)(result)
-    return _OUTCOMES[result.status.name][1]
-
-
-def _assignment_blocks(result: "Result") -> Iterator[list[str]]:
-    """In blocks, since a formula may declare a hundred million variables."""
-    for first in range(1, result.variables + 1, _LITERALS_PER_BLOCK):
-        yield list(map(str, result.literals(first, min(first + _LITERALS_PER_BLOCK - 1, result.variables))))
+    return exit_code(result)
 
 
 def print_json(result: "Result", **first: str) -> None:
@@ -34,8 +24,8 @@ def print_json(result: "Result", **first: str) -> None:
         print(summary + ', "assignment": null}')
         return
     sys.stdout.write(summary + ', "assignment": [')
-    for number, block in enumerate(_assignment_blocks(result)):
-        sys.stdout.write((", " if number else "") + ", ".join(block))
+    for number, block in enumerate(assignment_blocks(result)):
+        sys.stdout.write((", " if number else "") + ", ".join(map(str, block)))
     print("]}")
 
 
@@ -54,9 +44,4 @@ def _print_competition(result: "Result") -> None:
         print("c checked: the proof has been verified")
     if result.core is not None:
         print("c core", *result.core, 0)
-    print(f"s {_OUTCOMES[result.status.name][0]}")
-    if result.status.name == "SAT":
-        for block in _assignment_blocks(result):
-            lines = (block[start : start + _LITERALS_PER_LINE] for start in range(0, len(block), _LITERALS_PER_LINE))
-            print("v " + "\nv ".join(map(" ".join, lines)))
-        print("v 0")
+    print_verdict(result)

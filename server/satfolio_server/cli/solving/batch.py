@@ -11,8 +11,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from satfolio_client import Result
+from satfolio_client.streams import output_has_no_reader
 from satfolio_server.cli.solving.answers import print_json
-from satfolio_server.cli.streams import output_has_no_reader
 from satfolio_server.cli.terminal import describe_error, to_json, warn
 from satfolio_server.configuration.settings import Settings
 from satfolio_server.errors import SettingsError

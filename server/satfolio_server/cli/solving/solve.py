@@ -29,11 +29,11 @@ def run(arguments: Namespace, settings: Settings) -> int:
         else:
             import asyncio
 
-            result = asyncio.run(_solve_here(name, arguments, settings, show))
+            result = asyncio.run(solve_here(name, arguments, settings, show))
     return print_answer(result, arguments.json)
 
 
-async def _solve_here(name: str, arguments: Namespace, settings: Settings, show: ShowProgress | None) -> "Result":
+async def solve_here(name: str, arguments: Namespace, settings: Settings, show: ShowProgress | None) -> "Result":
     import contextlib
     from dataclasses import replace
 

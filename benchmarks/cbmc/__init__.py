@@ -1,0 +1,1 @@
+"""CBMC with `satfolio-solver` against CBMC with Kissat."""

@@ -1,0 +1,1 @@
+"""Proofs and their checking, against the verified LRAT checker of Lean."""

@@ -1,0 +1,1 @@
+"""`satfolio-solver`, which stands in for the Kissat or CaDiCaL program."""
