@@ -26,17 +26,18 @@ from satfolio_client import Client, Status
 _PROVERS = (None, "kissat", "cadical", "glucose", "lookahead")
 _MUTATIONS_PER_PROOF = 100
 _TIMEOUT = 20
+_LARGEST_FILE = 100_000
 
 
 def proofs(client: Client, arguments: Namespace, folder: Path) -> bool:
     """In turn from the portfolio and from each prover, as text and in binary."""
     paths, provers = [], Counter()
     for name in choose_files(arguments.formulas):
-        if (arguments.formulas / name).stat().st_size > 100_000:
+        if (arguments.formulas / name).stat().st_size > _LARGEST_FILE:
             continue
         path, format = folder / str(len(paths)), "binary-lrat" if len(paths) % 2 else "lrat"
         solver, proof = _PROVERS[len(paths) % len(_PROVERS)], path.with_suffix(".lrat")
-        result = client.solve(arguments.formulas / name, 0.2, proof=proof, proof_format=format, solver=solver)
+        result = client.solve(arguments.formulas / name, 1, proof=proof, proof_format=format, solver=solver)
         if result.status is Status.UNSAT:
             write_plain(read_literals(arguments.formulas / name), path.with_suffix(".cnf"))
             paths.append(path)

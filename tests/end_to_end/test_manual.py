@@ -7,6 +7,7 @@ import contextlib
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -96,7 +97,8 @@ def test_every_block_is_run_or_has_a_reason():
 
 
 @runs(*(text for _, language, text in BLOCKS if language == "python"))
-def test_python(block, daemon):
+def test_python(block, daemon, monkeypatch):
+    monkeypatch.setenv("SATFOLIO_SERVER", daemon.address)
     exec(block.replace(ADDRESS, daemon.address), {})
 
 
@@ -118,6 +120,28 @@ def test_solving_from_the_command_line(block, daemon):
     for command, code in zip(commands_in(block), (10, 20, 10), strict=True):
         shell(command.replace(ADDRESS, daemon.address), code)
     assert Path("refutation.drat").read_text().splitlines()[-1] == "0"
+
+
+@runs_block_with("docs/proofs.md", "satfolio check")
+def test_checking(block, daemon, monkeypatch):
+    monkeypatch.setenv("SATFOLIO_SERVER", daemon.address)
+    checked, _, verified = (shell(*run) for run in zip(commands_in(block), (20, 20, 0), strict=True))
+    assert "c checked" in checked and verified == "s VERIFIED\n"
+
+
+@runs_block_with("docs/recipes.md", "satfolio serve")
+def test_the_solver_program_on_a_socket(block):
+    serve, *solve = commands_in(block.replace("$PWD", "."))  # The whole path might be too long for a socket.
+    with serving(serve):
+        assert shell("\n".join(solve), 10).startswith("s SATISFIABLE")
+
+
+@runs(*blocks_with("docs/recipes.md", "cbmc "), *blocks_with("docs/recipes.md", "lean "))
+def test_other_tools(block, daemon, monkeypatch):
+    if not shutil.which(program := block.split()[0]):
+        pytest.skip(f"needs the program {program} on the PATH")
+    monkeypatch.setenv("SATFOLIO_SERVER", daemon.address)
+    shell(block)
 
 
 @runs_block_with("docs/operating.md", "--state-dir")

@@ -117,11 +117,11 @@ def test_cbmc(daemon, program, size, verdict):
 
 
 @needs("lean")
-def test_lean_proves_theorems_and_finds_a_counterexample():
-    theorems = (ROOT / "examples/Theorems.lean").read_text()
-    Path("All.lean").write_text(theorems + "example (x : BitVec 8) : x + 3 != 10 := by bv_decide\n")
-    output = subprocess.run(["lean", "All.lean"], capture_output=True, text=True).stdout
-    assert output.count("error") == 1 and "x = 7#8" in output, output
+def test_lean_finds_a_counterexample():
+    """The manual's tests have it prove the theorems."""
+    preamble = (ROOT / "examples/Theorems.lean").read_text().partition("theorem")[0]
+    Path("False.lean").write_text(preamble + "example (x : BitVec 8) : x + 3 != 10 := by bv_decide\n")
+    assert "x = 7#8" in subprocess.run(["lean", "False.lean"], capture_output=True, text=True).stdout
 
 
 @needs("lean")

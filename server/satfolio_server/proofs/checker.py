@@ -133,9 +133,11 @@ def _end_of_run(numbers: Array, position: int) -> int:
 
 @helper
 def _add(store: _Store, clause_id: int, literals: Array, start: int, end: int) -> None:
-    """A repeated literal is stored once."""
+    """A repeated literal is stored once. A tautology is left out, since it can imply nothing."""
     for position in range(start, end):
-        _make_true(store, literals[position])
+        if _make_true(store, literals[position]):
+            _backtrack(store, 0)
+            return
     arena, clause, size = store.arena, store.counts[_ARENA_USED], store.counts[_ASSIGNED]
     for position in range(size):
         arena[clause + _FIRST + position] = store.trail[position]

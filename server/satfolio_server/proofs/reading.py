@@ -25,7 +25,7 @@ def format_of(start: bytes) -> ProofFormat:
     """Judged by a proof's first block. A wrong guess can only have a right proof rejected."""
     if b"\0" not in start and not start.startswith(b"a"):
         first = _FIRST_STEP.search(start)
-        return ProofFormat.LRAT if first and _LRAT_LINE.match(first[0]) else ProofFormat.DRAT
+        return ProofFormat.DRAT if first and not _LRAT_LINE.match(first[0]) else ProofFormat.LRAT
     try:
         StepReader(ProofFormat.BINARY_DRAT).read(start)
     except WrongProofError:

@@ -88,6 +88,10 @@ def test_rat_needs_every_clause_with_the_negated_pivot(step, holds):
     assert (fault_of(SQUARE, step + b"\n20 1 0 1 2 0\n21 0 20 3 4 0\n") is None) is holds
 
 
+def test_an_empty_file_is_no_proof_even_where_propagation_refutes_the_formula():
+    assert fault_of([[1], [-1]], b"") and fault_of([[1], [-1]], b"0\n") is None
+
+
 def test_damaged_lrat_is_rejected_whenever_the_reference_rejects_it():
     random, rejected = Random(1), 0
     for solver in ("cadical", "glucose"):
