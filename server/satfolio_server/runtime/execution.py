@@ -19,7 +19,7 @@ from satfolio_server.runtime.account import Account
 from satfolio_server.runtime.failure import Failure, describe_exit
 from satfolio_server.runtime.handles import Worker
 from satfolio_server.runtime.lease import CoreLease
-from satfolio_server.runtime.messages import Done, Loaded, RunTask, Usage
+from satfolio_server.runtime.messages import Done, Finishing, Loaded, RunTask, Usage
 from satfolio_server.runtime.pool import Pool
 from satfolio_server.runtime.task import Task
 from satfolio_server.text.sizes import MIB
@@ -76,7 +76,7 @@ class Execution(Generic[Value]):
         self._task_was_sent = False
         self._done: Done | None = None
         self._stopped = False
-        self._interrupted = False
+        self._interrupted = self._is_finishing = False
         self._wakeup: asyncio.Future[None] | None = None
 
     @property
@@ -111,6 +111,8 @@ class Execution(Generic[Value]):
                     if self._ledger.has_paused(self.account):
                         return outcome
                     await self._wait_for_memory(needed, lease)
+                elif self._is_finishing and math.isfinite(until):
+                    until = math.inf
                 elif not self._is_only_preempted(until, lease):
                     is_cut = self._interrupted or (lease and lease.spare and lease.must_yield)
                     return Paused.CUT_SHORT if is_cut else outcome
@@ -160,7 +162,7 @@ class Execution(Generic[Value]):
             self._pool.retire(self._worker, self._task.spawns)
         self._worker, self._done, self._stopped, self._task_was_sent = None, None, False, False
         self._earlier_tasks = self._resumed = 0.0
-        self._is_crowded_out = self._is_past_limit = False
+        self._is_crowded_out = self._is_past_limit = self._is_finishing = False
 
     def __enter__(self) -> Self:
         return self
@@ -233,7 +235,10 @@ class Execution(Generic[Value]):
         if self._wakeup and not self._wakeup.done():
             self._wakeup.set_result(None)
 
-    def _on_message(self, message: Loaded | Done | None) -> None:
+    def _on_message(self, message: Loaded | Finishing | Done | None) -> None:
+        if isinstance(message, Finishing):
+            self._is_finishing = True
+            return
         if isinstance(message, Loaded):
             self.load_seconds = message.seconds
             return

@@ -8,7 +8,7 @@ from satfolio_server.runtime.task import Task
 
 @dataclass(frozen=True)
 class RunTask:
-    """To a worker, with the task's files. It replies with `Done`, and may send `Loaded` before that."""
+    """To a worker, with the task's files. It replies with `Done`, and may send `Loaded` and `Finishing` before that."""
 
     task: Task[Any]
     memory_limit: int
@@ -30,6 +30,11 @@ class Loaded:
     """The solver has loaded the formula, so many seconds after the task began."""
 
     seconds: float
+
+
+@dataclass(frozen=True)
+class Finishing:
+    """The task has its answer, and has only the evidence left to work out. Its slice no longer ends."""
 
 
 @dataclass(frozen=True)

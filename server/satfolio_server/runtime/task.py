@@ -17,6 +17,7 @@ class TaskContext:
     files: Sequence[int]
     memory_limit: int
     report_loaded: Callable[[], None] = lambda: None
+    report_finishing: Callable[[], None] = lambda: None
     children_memory: int = 0
     """The peak memory of the processes that the task spawned. The task measures and sets it."""
     cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)

@@ -11,7 +11,7 @@ import psutil
 from satfolio_server.errors import UserError
 from satfolio_server.runtime import framing
 from satfolio_server.runtime.failure import Failure
-from satfolio_server.runtime.messages import Done, Loaded, RunTask, Usage
+from satfolio_server.runtime.messages import Done, Finishing, Loaded, RunTask, Usage
 from satfolio_server.runtime.task import TaskContext
 from satfolio_server.text.sizes import KIB, MIB
 
@@ -43,7 +43,7 @@ def _run_task(
     context = TaskContext(
         files, request.memory_limit, lambda: framing.send(channel, Loaded(time.monotonic() - started))
     )
-    context.kept = kept
+    context.kept, context.report_finishing = kept, lambda: framing.send(channel, Finishing())
     try:
         result = request.task.run(context)
     except UserError as error:

@@ -76,6 +76,7 @@ def _with_drat_log(
 
     def certify(core: list[int]) -> int:
         log.finish()
+        context.report_finishing()
         clauses = with_only_core(formula, core) if wanted.core and formula.shape.assumed else formula.literals
         needs_hints = wanted.check or wanted.sends_lrat
         if needs_hints:

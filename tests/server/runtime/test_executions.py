@@ -1,5 +1,6 @@
 import asyncio
 import sys
+from random import Random
 
 import psutil
 import uvloop
@@ -8,10 +9,11 @@ from satfolio_server.catalog.members import Member
 from satfolio_server.catalog.solvers import External
 from satfolio_server.engine.capacity import Capacity
 from satfolio_server.runtime.execution import Paused
-from satfolio_server.tasks.definitions import Solve
+from satfolio_server.tasks.definitions import Prove, Solve
+from satfolio_server.tasks.evidence import Evidence
 from satfolio_server.tasks.results import Verdict
 from satfolio_server.text.sizes import MIB
-from tests.support.formulas import dimacs, hard_formula, stored
+from tests.support.formulas import dimacs, hard_formula, holding, stored, uniform_formula
 from tests.support.portfolios import FAKE_SOLVER
 from tests.support.processes import all_ended, eventually, fakes_below, settled_fakes, status_of
 from tests.support.solving import MEMBERS
@@ -32,6 +34,21 @@ def with_runtime(clauses, scenario, most_paused=64):
     before = set(psutil.Process().children())
     uvloop.run(main())
     assert set(psutil.Process().children()) <= before
+
+
+def test_a_slice_does_not_end_while_a_refutation_is_being_checked():
+    async def main():
+        async with Capacity(1, 200 * MIB, 1000 * MIB, ()).runtime() as runtime:
+            await runtime.ready()
+            with stored(dimacs(uniform_formula(Random(3), 200, 900))) as (file, _), holding() as log, holding() as out:
+                with runtime.execution(
+                    Prove(MEMBERS["glucose"], Evidence(check=True), 50 * MIB), file, log, out
+                ) as run:
+                    while (outcome := await run.run(until := run.usage.seconds + 0.005)) is Paused.PAUSED:
+                        assert not run._is_finishing
+                    assert outcome.proof_is_checked and run.usage.seconds > until
+
+    uvloop.run(main())
 
 
 def test_a_paused_solver_continues_where_it_was():

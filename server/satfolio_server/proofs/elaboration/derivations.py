@@ -56,14 +56,17 @@ def derive_backwards(history: History) -> tuple[list[Array], Array]:
     if not _forward(history, units, state):
         raise WrongProofError("its steps do not lead to the empty clause")
     blocks, occurrences = [], None
-    while True:
-        lemma = _backward(history, units, state)
-        blocks.append(_take_output(state))
-        if lemma:
-            occurrences = occurrences or _occurrences(history)
-            blocks.append(_derive_as_rat(history, units, state, lemma, *occurrences))
-        elif not state.counts[_EVENTS_LEFT]:
-            return blocks, state.last_use
+    while state.counts[_EVENTS_LEFT]:
+        parts, size = [], 0  # Each RAT lemma makes two small parts, which would be slow to pass on one by one.
+        while state.counts[_EVENTS_LEFT] and size < _BLOCK:
+            lemma = _backward(history, units, state)
+            parts.append(_take_output(state))
+            if lemma:
+                occurrences = occurrences or _occurrences(history)
+                parts.append(_derive_as_rat(history, units, state, lemma, *occurrences))
+            size += sum(map(len, parts[-2 if lemma else -1 :]))
+        blocks.append(np.concatenate(parts))
+    return blocks, state.last_use
 
 
 def _take_output(state: _Pass) -> Array:
