@@ -40,13 +40,15 @@ def test_a_slice_does_not_end_while_a_refutation_is_being_checked():
     async def main():
         async with Capacity(1, 200 * MIB, 1000 * MIB, ()).runtime() as runtime:
             await runtime.ready()
-            with stored(dimacs(uniform_formula(Random(3), 200, 900))) as (file, _), holding() as log, holding() as out:
-                with runtime.execution(
-                    Prove(MEMBERS["glucose"], Evidence(check=True), 50 * MIB), file, log, out
-                ) as run:
-                    while (outcome := await run.run(until := run.usage.seconds + 0.005)) is Paused.PAUSED:
-                        assert not run._is_finishing
-                    assert outcome.proof_is_checked and run.usage.seconds > until
+            with (
+                stored(dimacs(uniform_formula(Random(3), 200, 900))) as (file, _),
+                holding() as log,
+                holding() as proof,
+                runtime.execution(Prove(MEMBERS["glucose"], Evidence(check=True), 50 * MIB), file, log, proof) as run,
+            ):
+                while (outcome := await run.run(until := run.usage.seconds + 0.005)) is Paused.PAUSED:
+                    assert not run._is_finishing
+                assert outcome.proof_is_checked and run.usage.seconds > until
 
     uvloop.run(main())
 
