@@ -26,6 +26,14 @@ class Daemon:
     started: dict
     """The `listening` event."""
 
+    def cpu_seconds(self) -> float:
+        """So far, with its workers. Unlike wall time, it hardly depends on what else the machine is doing."""
+        total = 0.0
+        for process in (self.process, *self.process.children(recursive=True)):
+            with contextlib.suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
+
     def metrics(self) -> dict[tuple[str, ...], float]:
         """By name and label values."""
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

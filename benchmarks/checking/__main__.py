@@ -7,6 +7,7 @@ import json
 import statistics
 import sys
 import tempfile
+import time
 from argparse import Namespace
 from collections import Counter
 from pathlib import Path
@@ -16,20 +17,19 @@ import numpy as np
 
 from benchmarks.checking.checkers import lean_accepts, we_accept
 from benchmarks.checking.mutations import as_text, mutated
-from benchmarks.daemon import running_daemon
+from benchmarks.daemon import Daemon, running_daemon
 from benchmarks.formulas import choose_files, read_literals, write_plain
-from benchmarks.overhead.measuring import seconds_of
 from benchmarks.random_tester.circuits import circuit_formula
 from benchmarks.random_tester.lrat import parse_lrat
 from satfolio_client import Client, Status
 
 _PROVERS = (None, "kissat", "cadical", "glucose", "lookahead")
 _MUTATIONS_PER_PROOF = 100
-_TIMEOUT = 20
+_TIMEOUT = 120
 _LARGEST_FILE = 100_000
 
 
-def proofs(client: Client, arguments: Namespace, folder: Path) -> bool:
+def proofs(daemon: Daemon, client: Client, arguments: Namespace, folder: Path) -> bool:
     """In turn from the portfolio and from each prover, as text and in binary."""
     paths, provers = [], Counter()
     for name in choose_files(arguments.formulas):
@@ -49,7 +49,7 @@ def proofs(client: Client, arguments: Namespace, folder: Path) -> bool:
     return by_lean == by_us == arguments.count
 
 
-def mutations(client: Client, arguments: Namespace, folder: Path) -> bool:
+def mutations(daemon: Daemon, client: Client, arguments: Namespace, folder: Path) -> bool:
     random, paths = Random(0), []
     for solver in itertools.cycle(_PROVERS):
         clauses, proof = circuit_formula(random), io.BytesIO()
@@ -69,8 +69,8 @@ def mutations(client: Client, arguments: Namespace, folder: Path) -> bool:
     return not tally[False, True]
 
 
-def cost(client: Client, arguments: Namespace, folder: Path) -> bool:
-    """On the formulas that a results file of `versus_kissat` gives as refuted in 0.2 to 4 s."""
+def cost(daemon: Daemon, client: Client, arguments: Namespace, folder: Path) -> bool:
+    """In processor time, on the formulas that a results file of `versus_kissat` gives as refuted in 0.2 to 4 s."""
     earlier = map(json.loads, arguments.results.read_text().splitlines())
     names = [r["file"] for r in earlier if r["satfolio"]["status"] == "UNSAT" and 0.2 < r["satfolio"]["seconds"] < 4]
     path, rows = folder / "timed", []
@@ -78,12 +78,17 @@ def cost(client: Client, arguments: Namespace, folder: Path) -> bool:
     for name in sorted(Random(0).sample(names, min(len(names), arguments.count))):
         write_plain(read_literals(arguments.formulas / name), formula := path.with_suffix(".cnf"))
         ways = {}, {"check": True}, {"proof": path.with_suffix(".lrat"), "proof_format": "binary-lrat"}
-        results = [client.solve(formula, _TIMEOUT, **options) for options in ways]
+        results, seconds = [], []
+        for options in ways:
+            before = daemon.cpu_seconds()
+            results.append(client.solve(formula, _TIMEOUT, **options))
+            seconds.append(daemon.cpu_seconds() - before)
         is_proved = results[-1].status is Status.UNSAT
         if is_proved and not we_accept(path):  # This also loads the kernels.
             return False
-        rows.append([*(result.seconds for result in results), seconds_of(lambda: we_accept(path)) * is_proved])
-        cells = " | ".join(f"{result.seconds:.2f} s, {result.solver or 'no answer'}" for result in results)
+        before = time.process_time()
+        rows.append([*seconds, is_proved and we_accept(path) and time.process_time() - before])
+        cells = " | ".join(f"{s:.2f} s, {r.solver or 'no answer'}" for s, r in zip(seconds, results, strict=True))
         print(f"| {name} | {cells} | {rows[-1][-1]:.3f} s |", flush=True)
     overheads, shares = [row[1] / row[0] for row in rows], [row[3] / row[2] for row in rows if row[3]]
     print(
@@ -110,7 +115,7 @@ def main() -> int:
         Client(daemon.address) as client,
         tempfile.TemporaryDirectory() as at,
     ):
-        return int(not parts[arguments.part](client, arguments, Path(at)))
+        return int(not parts[arguments.part](daemon, client, arguments, Path(at)))
 
 
 if __name__ == "__main__":

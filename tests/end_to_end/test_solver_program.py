@@ -113,7 +113,7 @@ def test_cnfgen():
     ("program", "size", "verdict"), [("sort", 3, "holds"), ("factors", 1009, "holds"), ("factors", 1003, "fails")]
 )
 def test_cbmc(daemon, program, size, verdict):
-    assert run_cbmc("cbmc", program, size, "satfolio-solver", daemon.address)[0] == verdict
+    assert run_cbmc("cbmc", program, size, "satfolio-solver", daemon.address) == verdict
 
 
 @needs("lean")
