@@ -1,5 +1,6 @@
 """Reads a proof in any of the formats: first its bytes into numbers, and then the numbers into steps."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 
@@ -17,17 +18,24 @@ _TEXT_DELETE = _LARGEST
 _BINARY_ADD, _BINARY_DELETE = -(ADD >> 1), DELETE >> 1
 """What these two bytes are when they are read as numbers."""
 _MALFORMED = -1
+_TELLING_ADDITIONS = 100
+_BINARY_START = re.compile(rb"a|d[-\d\s]*[^-\d\scd]")
 _LRAT_LINE = re.compile(rb"^[ \t]*\d+[ \t]+(d|(-?\d+[ \t]+)*?0[ \t]+-?\d)")
 _FIRST_STEP = re.compile(rb"^[ \t]*[-\dd].*", re.MULTILINE)
 
 
-def format_of(start: bytes) -> ProofFormat:
-    """Judged by a proof's first block. A wrong guess can only have a right proof rejected."""
-    if b"\0" not in start and not start.startswith(b"a"):
+def format_of(blocks: Iterator[bytes]) -> ProofFormat:
+    """Judged by a proof's first blocks. A wrong guess can only have a right proof rejected."""
+    start = next(blocks, b"")
+    if not _BINARY_START.match(start) and b"\0" not in start:
         first = _FIRST_STEP.search(start)
         return ProofFormat.DRAT if first and not _LRAT_LINE.match(first[0]) else ProofFormat.LRAT
+    # Deletions look alike in both. After an addition, LRAT has hints where DRAT has the next step.
+    reader, additions = StepReader(ProofFormat.BINARY_DRAT), 0
     try:
-        StepReader(ProofFormat.BINARY_DRAT).read(start)
+        for block in itertools.chain([start], blocks):
+            if (additions := additions + int(reader.read(block).ids.sum())) > _TELLING_ADDITIONS:
+                break
     except WrongProofError:
         return ProofFormat.BINARY_LRAT
     return ProofFormat.BINARY_DRAT

@@ -13,9 +13,11 @@ from satfolio_server.proofs.steps import CompactVariables
 
 def verify(formula: Formula, proof: Iterator[bytes], format: ProofFormat | None = None) -> None:
     """Raises WrongProofError. LRAT is checked as it is read, while DRAT has to be held in memory."""
-    first = next(proof, b"")
-    format = format or format_of(first)
-    steps = map(CompactVariables(formula).apply, read_steps(itertools.chain([first], proof), format))
+    if not format:
+        proof, start = itertools.tee(proof)
+        format = format_of(start)
+        del start  # Or `tee` would keep the whole proof for it.
+    steps = map(CompactVariables(formula).apply, read_steps(proof, format))
     lrat = steps if format.is_lrat else elaborate(formula.literals, steps)
     checker = Checker(formula.literals)
     for block in lrat:

@@ -35,7 +35,7 @@ def proof_of(clauses, format, solver="cadical"):
 @pytest.mark.parametrize("format", ProofFormat)
 def test_each_format_is_recognised_and_may_be_cut_anywhere(format):
     proof = proof_of(REFUTABLE, format)
-    assert format_of(proof) is format
+    assert format_of(iter([proof])) is format
     whole, in_parts = (
         [np.concatenate(arrays).tolist() for arrays in zip(*read_steps(blocks, format), strict=True)]
         for blocks in ([proof], (proof[at : at + 3] for at in range(0, len(proof), 3)))
@@ -86,6 +86,11 @@ def test_each_fault_is_named(proof, fault):
 )
 def test_rat_needs_every_clause_with_the_negated_pivot(step, holds):
     assert (fault_of(SQUARE, step + b"\n20 1 0 1 2 0\n21 0 20 3 4 0\n") is None) is holds
+
+
+def test_binary_lrat_is_recognised_after_a_long_deletion():
+    clauses = [[3, 4]] * 500 + SQUARE
+    assert fault_of(clauses, proof_of(clauses, ProofFormat.BINARY_LRAT, "glucose"), block=100) is None
 
 
 def test_an_empty_file_is_no_proof_even_where_propagation_refutes_the_formula():
