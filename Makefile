@@ -3,9 +3,8 @@ BIN := .venv/bin
 # The oldest gRPC that the client supports: stubs demand a runtime at least as new as their generator.
 STUB_GENERATOR := grpcio-tools==1.75.1
 # The presets add next to nothing, by `python -m benchmarks.members`.
-MEMBERS := kissat,kissat-focused,kissat-late,cadical,glucose,minisat,cryptominisat,lookahead,counting,symmetry,$\
-	probsat,ddfw,paws,planted,simulation,circuit-minisat,circuit-kissat,reencode-glucose,reencode-kissat,$\
-	reencode-late,sweep-kissat
+MEMBERS := kissat,cadical,glucose,minicdcl,cryptominisat,lookahead,counting,symmetry,probsat,$\
+	ddfw,paws,planted,simulation,circuit-minicdcl,reencode-minicdcl,reencode-kissat,sweep-minicdcl
 # The two probing groups are left out: they take two thirds of the features' time, and choose no better.
 GROUPS := size,variable_clause_graph,balance,horn,circuit,variable_graph,clause_graph,structure,lp,dpll
 SCENARIOS ?= scenarios/corpus-train scenarios/workloads-train scenarios/workloads-test scenarios/rand3sat-loose

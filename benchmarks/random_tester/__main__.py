@@ -5,6 +5,7 @@ import collections
 import sys
 import tempfile
 import time
+from dataclasses import replace
 
 from benchmarks.daemon import running_daemon
 from benchmarks.random_tester.cases import PORTFOLIO, SESSION, draw_case
@@ -23,6 +24,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="start at this case, to run a failed one again")
     parser.add_argument("--solvers", metavar="A,B", help=f"only these members; also {PORTFOLIO} and {SESSION}")
     parser.add_argument("--only", nargs="+", choices=KINDS, default=list(KINDS), help="only these kinds of formula")
+    parser.add_argument("--no-evidence", action="store_true", help="want no core or proof, so that transforms can run")
     parser.add_argument("--stop-after", type=int, default=100, metavar="N", help="stop when N cases have failed")
     arguments = parser.parse_args()
     is_complete = completeness_of_members()
@@ -40,6 +42,8 @@ def main() -> int:
         tester, started = RandomTester(client, is_complete), time.monotonic()
         for number in range(arguments.first, arguments.first + arguments.cases):
             case = draw_case(arguments.seed, number, members, arguments.only)
+            if arguments.no_evidence and case.member != SESSION:
+                case = replace(case, core=False, proof=False, check=False)
             kinds[case.kind] += 1
             if faults := tester.faults_in(case):
                 failed += 1
@@ -53,7 +57,8 @@ def main() -> int:
     rows = [("member", *ANSWERS), *((m, *(tester.counts[m, answer] for answer in ANSWERS)) for m in members)]
     for member, *cells in rows:
         print(f"{member:<20}", *(f"{cell:>8}" for cell in cells))
-    print(", ".join(f"{count} {kind}" for kind, count in kinds.most_common()))
+    for counts in (kinds, tester.transforms):
+        print(", ".join(f"{count} {name}" for name, count in counts.most_common()))
     print(f"{kinds.total()} cases in {seconds:.1f} s, {kinds.total() / seconds:.0f} a second; {failed} failed")
     return int(failed > 0)
 

@@ -13,7 +13,7 @@ from benchmarks.daemon import SATFOLIO
 from benchmarks.random_tester.cases import PORTFOLIO, SESSION, Case, Query
 from benchmarks.random_tester.checks import faults_of, is_satisfiable
 from benchmarks.random_tester.formulas import KINDS
-from satfolio_client import Client, InvalidInput, Reason, Result, SatfolioError, Status
+from satfolio_client import Client, End, InvalidInput, Reason, Result, SatfolioError, Status
 
 ANSWERS = ("SAT", "UNSAT", "cores", "proofs", "checked", "gave up", "timeout", "refused")
 """What is counted for each member. Cores, proofs and checks are among the UNSAT answers."""
@@ -29,6 +29,8 @@ class RandomTester:
     def __init__(self, client: Client, is_complete: dict[str, bool]) -> None:
         self.counts: collections.Counter[tuple[str, str]] = collections.Counter()
         """By member and answer."""
+        self.transforms: collections.Counter[str] = collections.Counter()
+        """By form: the cases in which its transform applied."""
         self._client = client
         self._is_complete = is_complete
         self._excess_timeouts: collections.Counter[tuple[str, bool]] = collections.Counter()
@@ -74,6 +76,8 @@ class RandomTester:
                 yield f"no answer: {result.reason.name}"
         else:
             self.counts[member, result.status.name] += 1
+        applied = (step for step in result.trace if step.end in (End.FINISHED, End.SAT, End.UNSAT))
+        self.transforms.update({step.name for step in applied if step.name.endswith(">")})
         self.counts[member, "cores"] += bool(result.core)
         self.counts[member, "proofs"] += bool(proof)
         self.counts[member, "checked"] += result.checked and result.status is Status.UNSAT

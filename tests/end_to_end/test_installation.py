@@ -22,7 +22,7 @@ def starting_with(folder, code):
 
 def test_members_whose_packages_are_missing_are_left_out_and_bundles_still_serve(tmp_path):
     environment = starting_with(tmp_path, "import sys; sys.modules['pycryptosat'] = sys.modules['pyosys'] = None")
-    missing = {"cryptominisat": "pycryptosat", "sweep-kissat": "pyosys"}
+    missing = {"cryptominisat": "pycryptosat", "sweep-minicdcl": "pyosys"}
     warnings = [f"{name} is left out, because the package {package} is not" for name, package in missing.items()]
     listing = satfolio("solvers", "--json", env=environment)
     assert {member["name"] for member in json.loads(listing.stdout)} >= {"kissat", "reencode-kissat"}

@@ -112,7 +112,7 @@ def test_a_transform_that_crashes_or_does_not_apply_costs_only_time(serving, tmp
 
 
 def test_a_transform_may_answer_but_does_not_run_for_a_core(serving):
-    _, client = serving(["circuit-minisat", "cadical"])
+    _, client = serving(["circuit-minicdcl", "cadical"])
     plain, with_core = (client.solve(XOR_GATE, 60, assumptions=[1, 2], core=core) for core in (False, True))
     assert story(plain)[1:] == ["SOLVE circuit > UNSAT"]
     assert story(with_core)[1:] == ["SOLVE cadical UNSAT"] and sorted(with_core.core) == [1, 2]

@@ -30,7 +30,7 @@ def succeeds(*arguments, **options):
 def collected(tmp_path_factory):
     folder = tmp_path_factory.mktemp("collected")
     succeeds("generate", "qcp", "--size", 8, "--count", 12, "--out", folder / "formulas")
-    flags = "--solvers", "kissat,circuit-kissat", "--groups", "size,circuit", "--workers", 1
+    flags = "--solvers", "kissat,circuit-minicdcl", "--groups", "size,circuit", "--workers", 1
     succeeds("collect", "formulas", "--out", "runs", *flags, cwd=folder)
     return folder
 

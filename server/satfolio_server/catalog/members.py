@@ -17,23 +17,20 @@ from satfolio_server.errors import InputError
 MOST_TRANSFORMS = 4
 _COMPONENT = re.compile(r"\s*(\w[\w.+-]*)\s*(?:\((.*)\)\s*)?", re.ASCII)
 
-_FOCUSED = "kissat(lucky=0, preprocess=0, simplify=0, stable=0)"
+_BY_GOAL = "minicdcl(split=1)"
 _LATE = "kissat(eliminateinit=10000, lucky=0, preprocess=0, probeinit=10000)"
 BUILT_IN = {
     "kissat-sat": ("kissat(restartint=50, target=2)", "Kissat's preset for satisfiable formulas"),
     "kissat-unsat": ("kissat(stable=0)", "Kissat's preset for unsatisfiable formulas"),
     "kissat-light": ("kissat(preprocess=0, simplify=0)", "Kissat without pre- and inprocessing"),
-    "kissat-focused": (_FOCUSED, "Kissat in its focused mode alone, without pre- and inprocessing"),
     "kissat-late": (_LATE, "Kissat with its simplification put off until the search has gone on for a while"),
     "cadical-factor": ("cadical(factor=1)", "CaDiCaL with bounded variable addition"),
     "symmetry": ("symmetry > kissat", "Kissat after symmetry breaking"),
     "descent": ("probsat(least_progress=0.3)", "probSAT for as long as false clauses keep melting away"),
-    "circuit-minisat": ("circuit > minisat(split=1)", "MiniSat on the recovered circuit, one goal at a time"),
-    "circuit-kissat": (f"circuit > {_FOCUSED}", "kissat-focused on the recovered circuit"),
-    "reencode-glucose": ("circuit > reencode > glucose(split=1)", "Glucose on the circuit encoded by cuts, likewise"),
-    "reencode-kissat": (f"circuit > reencode > {_FOCUSED}", "kissat-focused on the circuit encoded by cuts"),
-    "reencode-late": (f"circuit > reencode > {_LATE}", "kissat-late on the circuit encoded by cuts"),
-    "sweep-kissat": (f"circuit > sweep > reencode > {_LATE}", "kissat-late after SAT sweeping; for miters"),
+    "circuit-minicdcl": (f"circuit > {_BY_GOAL}", "minicdcl on the recovered circuit, one goal at a time"),
+    "reencode-minicdcl": (f"circuit > reencode > {_BY_GOAL}", "The same on the circuit encoded by cuts"),
+    "reencode-kissat": (f"circuit > reencode > {_LATE}", "kissat-late on the circuit encoded by cuts"),
+    "sweep-minicdcl": (f"circuit > sweep > reencode > {_BY_GOAL}", "minicdcl after SAT sweeping; for miters"),
     "simulation": ("circuit > simulation", SOLVERS["simulation"].summary),
 }
 """The members that are more than a solver with its defaults."""

@@ -78,7 +78,12 @@ _CADICAL = {
     **_switches("inprocessing preprocesslight elim probe vivify lucky walk phase stabilize"),
     **{"factor": switch(0), "stabilizeonly": switch(0), "seed": Parameter(0, 0, 2 * 10**9)},
 }
-_MINISAT = {"phase": switch(0), "split": switch(0)}
+_MINISAT = {"phase": switch(0)}
+_MINICDCL = {
+    **{"phase": switch(0), "split": switch(0)},
+    **{"decay": Parameter(0.88, 0.5, 0.999), "vivify": Parameter(0.2, 0, 10)},
+    **{"restartint": Parameter(20, 1, _MOST), "reduceint": Parameter(1000, 1, _MOST)},
+}
 
 SOLVERS = {
     solver.name: solver
@@ -87,6 +92,14 @@ SOLVERS = {
         Embedded("cadical", "3.0.0", "CDCL with inprocessing", _CADICAL, gives_cores=True, proves=True, logs_lrat=True),
         Embedded("glucose", "4.2.1", "Plain CDCL; quick to start", _MINISAT, gives_cores=True, proves=True),
         Embedded("minisat", "2.2", "Plain CDCL with Luby restarts", _MINISAT, gives_cores=True),
+        Embedded(
+            "minicdcl",
+            "1",
+            "Modern CDCL without simplification; for formulas that take seconds",
+            _MINICDCL,
+            gives_cores=True,
+            proves=True,
+        ),
         Embedded("cryptominisat", "", "CDCL with Gaussian elimination", package="pycryptosat", gives_cores=True),
         Embedded("lookahead", "1", "Look-ahead DPLL; refutes random formulas", proves=True),
         Embedded("counting", "1", "Refutes by counting, as for pigeonholes", complete=False, finds_only="unsat"),

@@ -22,7 +22,7 @@ TRANSFORMS = {
         Transform("symmetry", "1", "Adds clauses that break symmetries; does not apply without any"),
         Transform(
             "circuit",
-            "1",
+            "2",
             "Recovers the gates, merges equal ones, drops unused ones and encodes the rest compactly",
             gives_circuit=True,
         ),

@@ -20,7 +20,7 @@ class Circuit(NamedTuple):
     inputs: int
     output: int
     fanins: Array
-    """Two edges for each node, as int32. Those of the constant and the inputs are 0."""
+    """Two edges for each node, as int32, the lower first. Those of the constant and the inputs are 0."""
 
     @property
     def nodes(self) -> int:
@@ -114,11 +114,16 @@ def cone_of_influence(circuit: Circuit) -> tuple[Circuit, Array]:
     is_needed = np.zeros(circuit.nodes, np.bool_)
     _mark_cone(circuit.fanins, circuit.output, is_needed)
     kept = np.flatnonzero(is_needed)
-    numbers = np.empty(circuit.nodes, np.int32)
-    fanins = np.empty(2 * len(kept), np.int32)
+    cone = renumbered(circuit, kept)
+    return cone, kept[1 : cone.inputs + 1]
+
+
+def renumbered(circuit: Circuit, kept: Array) -> Circuit:
+    """With these nodes alone, in this order: the constant, some inputs, and then gates after their fanins."""
+    numbers, fanins = np.empty(circuit.nodes, np.int32), np.empty(2 * len(kept), np.int32)
     _renumber(circuit.fanins, kept, numbers, fanins)
-    inputs = kept[1 : np.searchsorted(kept, circuit.inputs, "right")]
-    return Circuit(len(inputs), 2 * int(numbers[circuit.output >> 1]) + (circuit.output & 1), fanins), inputs
+    inputs = int(np.count_nonzero(kept <= circuit.inputs)) - 1
+    return Circuit(inputs, 2 * int(numbers[circuit.output >> 1]) + (circuit.output & 1), fanins)
 
 
 @kernel
@@ -130,12 +135,12 @@ def _mark_cone(fanins: Array, output: int, is_needed: Array) -> None:
 
 
 @kernel
-def _renumber(fanins: Array, kept: Array, numbers: Array, renumbered: Array) -> None:
+def _renumber(fanins: Array, kept: Array, numbers: Array, new_fanins: Array) -> None:
     for number in range(len(kept)):
         numbers[kept[number]] = number
-        for side in range(2):
-            edge = fanins[2 * kept[number] + side]
-            renumbered[2 * number + side] = 2 * numbers[edge >> 1] + (edge & 1)
+        left, right = fanins[2 * kept[number]], fanins[2 * kept[number] + 1]
+        left, right = 2 * numbers[left >> 1] + (left & 1), 2 * numbers[right >> 1] + (right & 1)
+        new_fanins[2 * number], new_fanins[2 * number + 1] = min(left, right), max(left, right)
 
 
 def edge_values(circuit: Circuit, inputs: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from satfolio_server.circuits.aig import as_mux
 from satfolio_server.circuits.forms import circuit_of, own_extras
+from satfolio_server.circuits.ordering import gate_depths
 from satfolio_server.circuits.program import simulation_work
 from satfolio_server.formula.stored import Formula
 from satfolio_server.jit.kernels import Array, kernel
@@ -19,9 +20,8 @@ _WORDS = 2
 def circuit(formula: Formula) -> list[float]:
     graph = circuit_of(formula)
     clauses, gates, one_sided, constraints = own_extras(formula)[0].tolist()
-    ands, depths = max(1, graph.ands), np.zeros(graph.nodes, np.int32)
-    xors, muxes = _measure_gates(graph.fanins, graph.inputs + 1, depths)
-    depth = max(1, int(depths[graph.output >> 1]))
+    ands, depth = max(1, graph.ands), max(1, int(gate_depths(graph)[graph.output >> 1]))
+    xors, muxes = _count_muxes(graph.fanins, graph.inputs + 1)
     constant, equivalent = _candidates(graph.fanins, graph.inputs)
     return [
         *(gates / clauses, one_sided / gates, constraints / clauses, formula.shape.clauses / clauses),
@@ -45,10 +45,10 @@ def _candidates(fanins: Array, inputs: int) -> tuple[int, float]:
 
 
 @kernel
-def _measure_gates(fanins: Array, first_and: int, depths: Array) -> tuple[int, int]:
+def _count_muxes(fanins: Array, first_and: int) -> tuple[int, int]:
+    """The XORs, and the other multiplexers."""
     xors, muxes = 0, 0
-    for node in range(first_and, len(depths)):
-        depths[node] = 1 + max(depths[fanins[2 * node] >> 1], depths[fanins[2 * node + 1] >> 1])
+    for node in range(first_and, len(fanins) // 2):
         select, then, otherwise = as_mux(fanins, node)
         xors += select != 0 and then == otherwise ^ 1
         muxes += select != 0 and then != otherwise ^ 1

@@ -16,5 +16,4 @@ def load(formula: Formula, options: Options, context: TaskContext, proof: ProofL
     if proof:
         native.log_glucose_proof(native.solver_in(capsule), proof.stream, context.cleanup)
         proof.first_variable = 2  # It writes the unused variable 0 as 1.
-    # Glucose ends its proof at the first UNSAT result, even under assumptions, so a proof rules out `split`.
-    return _GLUCOSE.load(capsule, formula, bool(options["phase"]), bool(options["split"]) and not proof)
+    return _GLUCOSE.load(capsule, formula, bool(options["phase"]))

@@ -10,4 +10,4 @@ _MINISAT = Family("minisat22_", "9Minisat22")
 
 
 def load(formula: Formula, options: Options, context: TaskContext) -> Search:
-    return _MINISAT.load(_MINISAT.create(context), formula, bool(options["phase"]), bool(options["split"]))
+    return _MINISAT.load(_MINISAT.create(context), formula, bool(options["phase"]))

@@ -1,11 +1,6 @@
 """Loads MiniSat and its descendant Glucose, whose C++ classes have the same methods.
 
-Both take two parameters:
-- `phase`: try true before false for a variable that has no saved phase.
-- `split`: solve under each literal of the formula's last clause as an assumption, lowest variable first, and keep the
-  learned clauses between solves. If that clause says that a property fails in one of many steps, this is incremental
-  bounded model checking: what is learned at one step speeds up the next. UNSAT always comes from a final solve without
-  such a literal.
+Both take the parameter `phase`: try true before false for a variable that has no saved phase.
 """
 
 from typing import NamedTuple
@@ -19,8 +14,6 @@ from satfolio_server.runtime.task import TaskContext
 from satfolio_server.solvers import native
 from satfolio_server.solvers.claim import Claim, Core, NoValues, Search
 
-_MOST_CASES = 10_000
-
 
 class Family(NamedTuple):
     prefix: str
@@ -33,7 +26,7 @@ class Family(NamedTuple):
         context.cleanup.callback(getattr(pysolvers, self.prefix + "del"), capsule)
         return capsule
 
-    def load(self, capsule: object, formula: Formula, phase: bool, splits: bool) -> Search:
+    def load(self, capsule: object, formula: Formula, phase: bool) -> Search:
         solver, methods = native.solver_in(capsule), f"_ZN{self.namespace}6Solver"
         # python-sat leaves variable 0 unused. A polarity of 1 tries false first.
         _add_variables(native.address(methods + "6newVarEbb"), solver, formula.shape.variables + 1, not phase)
@@ -42,24 +35,14 @@ class Family(NamedTuple):
         add_clause = native.address(methods + "10addClause_ERNS_3vecINS_3LitEEE")
         _add_clauses(add_clause, solver, formula.literals, clause, vector.ctypes.data, sizes)
 
-        solve = getattr(pysolvers, self.prefix + "solve")
-
         def search() -> Claim:
-            cases = _last_clause(formula.literals) if splits else []
-            if any(solve(capsule, [*dict.fromkeys((*formula.assumptions, *case))], 0) for case in (*zip(cases), ())):
+            if getattr(pysolvers, self.prefix + "solve")(capsule, list(formula.assumptions), 0):
                 return np.array(getattr(pysolvers, self.prefix + "model")(capsule)) > 0
             if not formula.assumptions:
                 return NoValues.UNSATISFIABLE
             return Core(getattr(pysolvers, self.prefix + "core")(capsule) or [])
 
         return search
-
-
-def _last_clause(literals: Array) -> list[int]:
-    """Empty if it is a unit, or too long for a search on each literal to pay."""
-    tail = literals[-_MOST_CASES - 2 : -1]
-    clause = tail[1 + np.flatnonzero(tail == 0).max(initial=-1) :].tolist()
-    return sorted(clause, key=abs) if 1 < len(clause) <= _MOST_CASES else []
 
 
 @kernel

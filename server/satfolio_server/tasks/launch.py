@@ -46,7 +46,7 @@ def warm_up() -> None:
     for package, declarations in (("solvers", SOLVERS), ("transforms", TRANSFORMS)):
         for declared in (declared for declared in declarations.values() if declared.is_installed):
             module = importlib.import_module(f"satfolio_server.{package}.{declared.name}")
-            if warm_up_alone := getattr(module, "warm_up", None):  # It would start a program, which takes too long.
+            if warm_up_alone := getattr(module, "warm_up", None):  # A sample would take too long.
                 warm_up_alone()
                 continue
             definition = "circuit > " * declared.needs_circuit + declared.name + " > kissat" * (package == "transforms")

@@ -33,7 +33,7 @@ def apply(formula: Formula, options: Options, context: TaskContext) -> Transform
     given, swept = (f"/proc/self/fd/{file}" for file in files)
     script = f"&read -s {given}; &fraig -x -C {options.whole('conflicts')}; &write {swept}"
     # -s keeps ABC from running a start-up script that lies in the working folder.
-    command = [_program(), "-s", "-q", script]
+    command = [str(_program()), "-s", "-q", script]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, pass_fds=files) as abc:
         # This worker holds the circuit and its two files.
         limit_memory(max(0, context.memory_limit - 3 * circuit.fanins.nbytes), abc.pid)

@@ -51,7 +51,7 @@ def test_the_circuit_has_a_solution_exactly_if_the_formula_has_and_each_is_one_o
 
 @pytest.mark.parametrize("generate", [circuit_formula, odd_circuit_formula])
 def test_every_route_from_the_circuit_agrees_with_another_solver(generate):
-    routes = [defined(f"circuit > {rest}") for rest in ("minisat(split=1)", "reencode > glucose(split=1)")]
+    routes = [defined(f"circuit > {rest}") for rest in ("minicdcl(split=1)", "reencode > minicdcl(split=1)")]
     simulation, answers = defined("circuit > simulation(most_work=18)"), Counter()
     for seed in range(TRIALS):
         clauses = generate(Random(seed))
@@ -67,7 +67,7 @@ def test_every_route_from_the_circuit_agrees_with_another_solver(generate):
 def test_a_goal_of_one_long_clause(outputs):
     for seed in range(3):
         clauses = wide_miter(Random(seed), outputs)
-        assert (verdict_of(MEMBERS["circuit-minisat"], clauses) is Verdict.SAT) == is_satisfiable(clauses)
+        assert (verdict_of(MEMBERS["circuit-minicdcl"], clauses) is Verdict.SAT) == is_satisfiable(clauses)
 
 
 def chain_of(random, kind):

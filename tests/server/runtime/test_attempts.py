@@ -20,7 +20,7 @@ def test_a_transform_continues_after_a_pause_and_starts_again_after_an_eviction(
     starts, go = tmp_path / "starts", tmp_path / "go"
     script = f'echo >> {starts}; until [ -e {go} ]; do sleep 0.01; done; exec {sweep._program()} "$@"'
     monkeypatch.setenv("PYTHONPATH", with_abc(tmp_path, script))
-    recovered, swept, encoded = MEMBERS["sweep-kissat"].forms
+    recovered, swept, encoded = MEMBERS["sweep-minicdcl"].forms
 
     async def make(attempts, form):
         assert attempts.keep_form(form, await attempts.execution(form).run(60))
@@ -33,13 +33,13 @@ def test_a_transform_continues_after_a_pause_and_starts_again_after_an_eviction(
         assert await sweeping.run(sweeping.usage.seconds + 0.2) is Paused.PAUSED
         assert starts.read_text() == "\n"
 
-        assert (await attempts.execution("circuit-minisat").run(60)).verdict is Verdict.SAT
+        assert (await attempts.execution("circuit-minicdcl").run(60)).verdict is Verdict.SAT
         assert sweeping.usage.seconds == 0, "there is no room for both"
         go.touch()
         await make(attempts, swept)
         await make(attempts, encoded)
         assert starts.read_text() == "\n\n"
-        assert_satisfied(XOR_GATE, (await attempts.execution("sweep-kissat").run(60)).bitmap)
+        assert_satisfied(XOR_GATE, (await attempts.execution("sweep-minicdcl").run(60)).bitmap)
 
     async def main():
         async with Capacity(1, 200 * MIB, 201 * MIB, ()).runtime() as runtime:

@@ -9,8 +9,7 @@ from tests.support.solving import MEMBERS, answer_of, assert_is_core, defined, i
 
 GIVING_CORES = [
     *(member for member in MEMBERS.values() if member.declared.gives_cores and not member.transforms),
-    defined("minisat(split=1)"),
-    defined("glucose(split=1)"),
+    defined("minicdcl(split=1)"),
 ]
 EACH_SOLVER = pytest.mark.parametrize("solver", GIVING_CORES, ids=lambda solver: solver.name)
 
@@ -71,16 +70,15 @@ def test_an_assumption_may_be_repeated_more_often_than_there_are_variables(solve
         assert_right(solver, clauses, (literal, -20, *[literal] * 5000, 30))
 
 
-@pytest.mark.parametrize("name", ["minisat", "glucose"])
-def test_a_case_of_a_split_is_never_part_of_a_core(name):
+def test_a_goal_is_never_part_of_a_core():
     """The last clause's literals may be assumed already, in either sign, or repeat."""
-    random, verdicts = Random(4), set()
+    random, verdicts, member = Random(4), set(), defined("minicdcl(split=1)")
     for _ in range(150):
         goal = uniform_formula(random, 20, 1, 4)[0]
         assumptions = tuple(literal * random.choice((1, -1, -1)) for literal in goal[: random.randint(0, 4)])
         clauses = [*uniform_formula(random, 20, 80), goal + goal[:1]]
-        verdicts.add(verdict := assert_right(defined(f"{name}(split=1)"), clauses, assumptions).verdict)
-        assert answer_of(defined(f"{name}(split=1)"), clauses, assumptions).verdict is verdict
+        verdicts.add(verdict := assert_right(member, clauses, assumptions).verdict)
+        assert answer_of(member, clauses, assumptions).verdict is verdict
     assert verdicts == {Verdict.SAT, Verdict.UNSAT}
 
 

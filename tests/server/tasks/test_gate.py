@@ -89,7 +89,7 @@ def test_a_transforms_assignment_is_checked(monkeypatch):
         assert answer == Answer(Verdict.SAT, b"\7", variables=3)
     monkeypatch.setattr(circuit, "restore", lambda *_: np.zeros(3, bool))
     for assumptions in ((3, 1, 2), (3,)):  # The transform answers the first, and the solver the second.
-        assert answer_of(MEMBERS["circuit-minisat"], AND, assumptions).verdict is Verdict.WRONG_ASSIGNMENT
+        assert answer_of(MEMBERS["circuit-minicdcl"], AND, assumptions).verdict is Verdict.WRONG_ASSIGNMENT
 
 
 @pytest.mark.parametrize("solver", ["cadical", "glucose", "minisat", "cryptominisat"])

@@ -30,7 +30,7 @@ from tests.support.solving import MEMBERS, assert_is_core, assert_satisfied, def
 
 PROVERS = [
     *(member for member in MEMBERS.values() if member.declared.proves and not member.transforms),
-    defined("glucose(split=1)"),
+    defined("minicdcl(split=1, reduceint=2, vivify=10)"),
 ]
 EACH_SOLVER = pytest.mark.parametrize("solver", PROVERS, ids=lambda solver: solver.name)
 EACH_KIND = pytest.mark.parametrize(
