@@ -22,8 +22,8 @@ class Constants:
     """The most of the timeout that all features get."""
     rival_share: float = _constant(1 / 16, 0, 1)
     """Past the cutoff, a second complete member gets this much of the backup's time."""
-    clear_lead: float = _constant(4, 1, 1e6)
-    """It gets as much time as the backup if its chance within the cutoff was this many times the backup's."""
+    head_start: float = _constant(0.5, 0, 1e6)
+    """If the selector preferred another member, the two share the time, and that one stays so many cutoffs ahead."""
 
     # Weighing the training formulas.
     nearest: int = _constant(8, 1, 1000)
@@ -33,6 +33,12 @@ class Constants:
     """This much of the weight is spread evenly over all training formulas."""
     half_novelty: float = _constant(6, 1e-3, 1e3)
     """A formula is half novel when its nearest neighbour is 1 plus this many times as far as is usual in training."""
+    siblings: int = _constant(32, 0, 1000)
+    """So many of the nearest formulas also stand for harder formulas of their kind."""
+    sibling_ratio: float = _constant(4, 1, 100)
+    """Each sibling takes every member this many times as long as the one before."""
+    sibling_share: float = _constant(0.3, 0, 1)
+    """Its weight, as a share of the one before."""
 
     # Scheduling.
     sharpness: float = _constant(2.5, 0.5, 5)

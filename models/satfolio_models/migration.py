@@ -15,8 +15,9 @@ _DEFINITIONS = {
 }
 _VERSIONS = {("symmetry", "1"): "1, 4.0.4", ("descent", "1"): "2"}
 _CONSTANTS = {
-    **{"presolver_share": 0.1, "feature_share": 0.25, "rival_share": 1 / 16, "clear_lead": 4},
+    **{"presolver_share": 0.1, "feature_share": 0.25, "rival_share": 1 / 16, "head_start": 0.5},
     **{"nearest": 8, "forest_share": 0.6, "uniform_share": 0.1, "half_novelty": 3},
+    **{"siblings": 0, "sibling_ratio": 1, "sibling_share": 0},
     **{"sharpness": 2.5, "incomplete_share": 0.8, "shortest_plan": 0.005, "smallest_gain": 0.015},
     **{"most_candidates": 8, "most_neighbours": 200, "most_moves": 5},
     **{"trial_share": 0.02, "switch_share": 3e-4, "slice_ratio": 3, "slice_lengths": 9},

@@ -5,14 +5,17 @@ additions: costly features wait until cheap runs have failed, and the search goe
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from satfolio_models.basics import Array, FeatureStep
+from satfolio_models.basics import FeatureStep
 from satfolio_models.definitions import forms_in
 from satfolio_models.portfolio import Portfolio
 from satfolio_models.state import Action, Compute, Role, Run, SearchState
+
+_FAVOURITE_SHARE = 0.25
+"""Of the cutoff. A member that has had this much, and more than the backup, was the selector's favourite."""
+_TURN_GROWTH = 1.25
 
 
 def next_action(portfolio: Portfolio, state: SearchState) -> Action | None:
@@ -44,7 +47,7 @@ def _actions(portfolio: Portfolio, state: SearchState) -> Iterator[Action]:
     if (values := portfolio.feature_vector(state.measured)) is not None:
         proposals = portfolio.selector.propose(portfolio, values, state)
         yield from _attempts(proposals if is_late else (_ending_at(late_at, run, state) for run in proposals), state)
-    yield from _attempts(_backup_runs(portfolio, values, state), state)
+    yield from _attempts(_backup_runs(portfolio, state), state)
 
 
 def _attempts(runs: Iterable[Run], state: SearchState) -> Iterator[Run]:
@@ -93,32 +96,22 @@ def _feature_actions(portfolio: Portfolio, steps: Sequence[FeatureStep], state: 
             yield Run(form, state.kept[form] + seconds, Role.FEATURES)
 
 
-def _backup_runs(portfolio: Portfolio, values: Array | None, state: SearchState) -> Iterator[Run]:
+def _backup_runs(portfolio: Portfolio, state: SearchState) -> Iterator[Run]:
     """Never give up while a complete member is left, even one that the bundle does not know."""
     ranking = [name for name in dict.fromkeys((*portfolio.backups, *state.eligible)) if state.can_run(name)]
     complete = [name for name in ranking if state.will_answer(name)]
     if not complete:
         yield from in_ranked_order(ranking, min(portfolio.cutoff, state.timeout), state, Role.BACKUP)
         return
-    first, reached = complete[0], state.in_all(state.reached, complete[0])
+    backup, constants = complete[0], portfolio.constants
     if len(complete) == 1 or not state.resumes:
-        yield Run(first, math.inf, Role.BACKUP)
+        yield Run(backup, math.inf, Role.BACKUP)
         return
-    if reached >= 0.9999 * portfolio.cutoff:  # A sum of a member's attempts may be rounded down.
-        rival, share = _rival(portfolio, values, complete)
-        yield Run(rival, share * reached, Role.BACKUP)
-    yield Run(first, max(portfolio.cutoff, 2 * reached), Role.BACKUP)
-
-
-def _rival(portfolio: Portfolio, values: Array | None, complete: list[str]) -> tuple[str, float]:
-    """The complete member that shares long searches with the backup, and its share."""
-    constants = portfolio.constants
-    if values is None:
-        return complete[1], constants.rival_share
-    forecast = portfolio.selector.forecast(values, portfolio.cutoff)
-    # Chances rest on finished runs. Predicted times flatter a member whose runs were stopped early.
-    promises = 1 / forecast.seconds if forecast.chances is None else forecast.chances
-    promise = defaultdict(float, zip(portfolio.solver_names, promises.tolist(), strict=True))
-    rival = max(complete[1:], key=promise.__getitem__)
-    leads = forecast.chances is not None and promise[rival] > constants.clear_lead * promise[complete[0]]
-    return rival, 1.0 if leads else constants.rival_share
+    reached = {member: state.in_all(state.reached, member) for member in complete}
+    rival = max(complete[1:], key=reached.__getitem__)
+    if reached[rival] > max(reached[backup], _FAVOURITE_SHARE * portfolio.cutoff):
+        yield Run(backup, reached[rival] - constants.head_start * portfolio.cutoff, Role.BACKUP)
+        yield Run(rival, _TURN_GROWTH * reached[rival], Role.BACKUP)
+    elif reached[backup] >= 0.9999 * portfolio.cutoff:  # A sum of a member's attempts may be rounded down.
+        yield Run(rival, constants.rival_share * reached[backup], Role.BACKUP)
+    yield Run(backup, max(portfolio.cutoff, 2 * reached[backup]), Role.BACKUP)

@@ -84,6 +84,15 @@ def test_a_failure_says_which_neighbours_the_formula_is_like():
     assert seconds["s02"] > 80
 
 
+def test_a_formula_that_outlasts_its_neighbours_keeps_the_solver_that_suits_them():
+    """s00 is the single best solver, but s01 is five times as fast on the formulas with feature 1."""
+    scenario = with_times([5, 0.5, 5, 1], [math.inf, 0.1, math.inf, 0.2])
+    scenario.values[1::2] = 1
+    portfolio = train(scenario)
+    seconds = seconds_by_solver(portfolio, np.ones(4), timeout=10)
+    assert portfolio.backups[0] == "s00" and seconds["s01"] > seconds["s00"]
+
+
 def test_an_incomplete_solver_never_gets_all_the_time():
     scenario = with_times([math.inf] * 9 + [90], [40])
     portfolio = train(replace(scenario, solvers=(scenario.solvers[0], replace(scenario.solvers[1], complete=False))))

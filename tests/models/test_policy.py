@@ -46,9 +46,15 @@ def test_a_short_timeout_is_mostly_left_for_the_chosen_solver():
 
 
 def test_far_past_the_cutoff_the_backup_gets_most_of_the_time():
-    steps = plan(ranked_portfolio(["b", "a"], backups=["a", "b"]), 10_000)
+    steps = plan(ranked_portfolio(["a", "b"]), 10_000)
     assert sum(seconds for _, seconds in steps) == pytest.approx(10_000)
     assert 9_000 < sum(seconds for name, seconds in steps if name == "a") < 9_900
+
+
+def test_past_the_cutoff_the_selectors_favourite_takes_turns_with_the_backup():
+    steps = plan(ranked_portfolio(["b", "a"], backups=["a", "b"]), 1000)
+    assert steps[1:4] == [("b", 10), ("a", 5), ("b", 2.5)]
+    assert 400 < sum(seconds for name, seconds in steps if name == "a") < 500
 
 
 def test_a_solver_that_the_bundle_does_not_know_is_the_last_resort():

@@ -22,6 +22,7 @@ EARLY = "early/"
 SHORTEST_TIME = 1e-4
 """Times are in cutoffs."""
 _SIMILAR_SHOWN = 5
+_SIBLING_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ class NeighbourSelector:
         room = (np.where(incomplete, min(left, for_incomplete), left) / cutoff).astype(np.float32)
         # No member answers before it has loaded the formula, which may be far larger than its neighbours.
         load_times = np.maximum(np.array(portfolio.load_rates, np.float32) * state.words / cutoff, SHORTEST_TIME)
-        speeds = np.minimum(self._speeds, load_times[:, None] ** -constants.sharpness)
+        speeds, weights = self._with_siblings(self._case_weights(*self._weigh(values)))
+        speeds = np.minimum(speeds, load_times[:, None] ** -constants.sharpness)
         for work in portfolio.known_work:
             row, units = names.index(work.name), values[portfolio.feature_names.index(work.feature)]
             if units >= 0 and work.name in state.eligible:
@@ -99,7 +101,7 @@ class NeighbourSelector:
                     sum(state.kept[form] for form in state.eligible[work.name].forms) + units * work.seconds_a_unit
                 )
                 speeds[row] = max(seconds / cutoff, SHORTEST_TIME) ** -constants.sharpness
-        weights, odds = self._case_weights(*self._weigh(values)), 1 + reached**constants.sharpness @ speeds
+        odds = 1 + reached**constants.sharpness @ speeds
         problem = SchedulingProblem(constants, speeds, weights, odds, reached, kept, room)
         if chosen := next_slice(problem.only(alive), left / cutoff, state.resumes):
             yield Run(names[alive[chosen[0]]], chosen[1] * cutoff)
@@ -112,6 +114,21 @@ class NeighbourSelector:
         uniform = self.constants.uniform_share
         weights = (1 - novelty) * ((1 - uniform) * near + uniform / len(near))
         return np.concatenate([weights, np.append(weights, novelty) @ self.tail_weights], dtype=np.float32)
+
+    def _with_siblings(self, weights: Array) -> tuple[Array, Array]:
+        """The speeds and weights of the cases, and of harder siblings of the nearest formulas.
+
+        On a sibling, all members are slower by the same factor. Without siblings, a formula that outlasts its
+        neighbours would look like the tail, and lose the member that suits its kind.
+        """
+        constants, steps = self.constants, np.arange(1, 1 + _SIBLING_STEPS)
+        nearest = np.argsort(-weights[: len(self.satisfiable)], kind="stable")[: constants.siblings]
+        speeds = self._speeds[:, nearest, None] * constants.sibling_ratio ** (-constants.sharpness * steps)
+        added = np.outer(weights[nearest], constants.sibling_share**steps).ravel()
+        return (
+            np.hstack([self._speeds, speeds.reshape(len(speeds), -1)], dtype=np.float32),
+            np.concatenate([weights, added], dtype=np.float32) / (1 + float(added.sum())),
+        )
 
     @cached_property
     def _speeds(self) -> Array:

@@ -23,6 +23,7 @@ _TRIVIAL_SHARE = 2e-3
 _TIMES_THE_CAP = 1.5
 _LUCKY_WINNERS = 0.2
 """The share of the wins under adaptive caps that are taken to be luck."""
+_SIBLING_SHARES = (0.3, 0.9)
 _WORST_LOG_RATIO = 0.8
 """A member that takes six times as long as the quickest has lost, and it matters little by how much."""
 
@@ -36,7 +37,7 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
         return observe(scenario, chosen, limit, stop_at_failure=False)
 
     backups, log_times = rank_backups(scenario, np.zeros(len(scenario), bool)), _log_times(scenario)
-    targets, constants, rates = _targets(log_times), Constants(), load_rates(scenario)
+    targets, constants, rates = _targets(log_times), _constants(scenario), load_rates(scenario)
     relevance = fit_similarity(observed(steps).values, targets, seed, TREES // 4).relevance
     steps, late_steps = defer_steps(scenario, worthwhile_steps(scenario, steps, relevance))
     early = steps[: len(steps) - late_steps.count]
@@ -69,6 +70,16 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
     )
 
 
+def _constants(scenario: Scenario) -> Constants:
+    """Adaptive caps hide how the losers do on long runs, so harder siblings then get more weight."""
+    capped_share = np.mean(_is_capped(scenario).any(1))
+    return Constants(sibling_share=round(float(np.interp(capped_share, (0, 1), _SIBLING_SHARES)), 2))
+
+
+def _is_capped(scenario: Scenario) -> Array:
+    return np.asarray((scenario.run_status == RunStatus.TIMEOUT) & (scenario.unsolved_within < scenario.cutoff))
+
+
 def _times(scenario: Scenario, best: int) -> Array:
     """Infinite where a run failed, but with estimates for the adaptively capped runs of the single best solver's peers.
 
@@ -76,7 +87,7 @@ def _times(scenario: Scenario, best: int) -> Array:
     as never finishing, schedules would hedge among many such members, though any one of them would do.
     """
     times, reference = scenario.solve_time, scenario.solve_time[:, [best]]
-    is_capped = (scenario.run_status == RunStatus.TIMEOUT) & (scenario.unsolved_within < scenario.cutoff)
+    is_capped = _is_capped(scenario)
     is_compared = (scenario.solved | (is_capped & (scenario.runtime >= reference))) & np.isfinite(reference)
     is_compared &= reference > _TRIVIAL_SHARE * scenario.cutoff
     is_peer = 2 * (is_compared & (times <= reference)).sum(0) > is_compared.sum(0)
