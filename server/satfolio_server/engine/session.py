@@ -1,6 +1,5 @@
 """One warm incremental solver. Its clauses stay here, so it goes on from them after a timeout, crash or eviction."""
 
-import contextlib
 import math
 import os
 from dataclasses import replace
@@ -17,7 +16,6 @@ from satfolio_server.engine.slices import run_slice
 from satfolio_server.engine.trace import Trace
 from satfolio_server.errors import InputError
 from satfolio_server.formula.shape import Encoding, Source
-from satfolio_server.runtime.account import Account
 from satfolio_server.runtime.execution import Execution
 from satfolio_server.runtime.failure import Failure
 from satfolio_server.runtime.held_file import HeldFile
@@ -59,8 +57,7 @@ class Session:
         source = Source(Encoding.LITERALS, False, result.variables, request.source.assumptions)
         left = request.timeout - result.seconds
         again = replace(request, formula=self._clauses.descriptor, source=source, timeout=left, core=True)
-        with contextlib.closing(Account(self._runtime.ledger, self._runtime.account.caller)) as account:
-            anew = await engine.solve(again, account)
+        anew = await engine.solve(replace(again, reply_copies=0), self._runtime.account)  # UNSAT has no assignment.
         trace, seconds = result.trace + anew.trace, result.seconds + anew.seconds
         return replace(anew, trace=trace, seconds=seconds, findings=result.findings)
 

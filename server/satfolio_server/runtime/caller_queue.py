@@ -76,16 +76,17 @@ class CallerQueue:
     def charge(self, lease: CoreLease, seconds: float, now: float) -> None:
         """The lease has held a core for the last so many seconds."""
         fading = self._fading(now)
-        as_long = max(0.0, min(seconds, lease.used + seconds - FIRST_SLICE))
+        used = lease.used + seconds * lease.has_begun
+        as_long = max(0.0, min(seconds, used - FIRST_SLICE))
         weight, long_weight = (-math.expm1(-part / _USAGE_SECONDS) for part in (seconds, as_long))
         self._new_usage = fading * self._new_usage + weight - long_weight
         self._long_usage = fading * self._long_usage + long_weight
         self.last_ran = now
         if as_long:
-            self.survival.ran(lease.used, lease.used + seconds)
+            self.survival.ran(lease.used, used)
             self._new_holders.discard(lease)
             self._long_holders.add(lease)
-        lease.used += seconds
+        lease.used = used
 
     def review(self, now: float, since: float) -> list[tuple[CoreLease, float]]:
         """Works out every long search's index anew. Returns those to refuse, each with the wait that it faced."""

@@ -58,7 +58,7 @@ class Cores:
     def leave(self, lease: CoreLease, is_answered: bool = False) -> None:
         now = self.clock()
         if lease in self.holders:
-            self._charge(lease, now)
+            self.charge(lease, now)
             del self.holders[lease]
         self.waiting.pop(lease, None)
         if queue := self._queues.get(lease.caller):
@@ -67,12 +67,18 @@ class Cores:
                 queue.survival.answered(lease.used)
         self._dispatch(now)
 
+    def charge(self, lease: CoreLease, now: float) -> None:
+        turn = self.holders[lease]
+        if not lease.spare:
+            self._queues[lease.caller].charge(lease, now - turn.charged_until, now)
+        turn.charged_until = now
+
     def _dispatch(self, now: float) -> None:
         """Give out the free cores, ask one holder to yield if it should, and look again for as long as anyone waits."""
         if not self.waiting:
             return
         for holder in self.holders:
-            self._charge(holder, now)
+            self.charge(holder, now)
         while self.waiting and len(self.holders) < self.count:
             chosen = next(iter(self._candidates(now) or self.waiting))
             if (grant := self.waiting.pop(chosen)).cancelled():
@@ -123,17 +129,11 @@ class Cores:
     def _usage(self, lease: CoreLease, now: float) -> float:
         return 0.0 if lease.spare else self._queues[lease.caller].usage(lease, now)
 
-    def _charge(self, lease: CoreLease, now: float) -> None:
-        turn = self.holders[lease]
-        if not lease.spare:
-            self._queues[lease.caller].charge(lease, now - turn.charged_until, now)
-        turn.charged_until = now
-
     def _tick(self) -> None:
         now, self._timer = self.clock(), None
         if now - self._reviewed >= _REVIEW_SECONDS + _REVIEW_SECONDS_A_LEASE * len(self.waiting):
             for holder in self.holders:
-                self._charge(holder, now)
+                self.charge(holder, now)
             for queue in self._queues.values():
                 for lease, wait in queue.review(now, since=self._reviewed):
                     queue.discard(lease)

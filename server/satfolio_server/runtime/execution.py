@@ -184,7 +184,9 @@ class Execution(Generic[Value]):
                 await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
 
     async def _run_once(self, until: float, lease: CoreLease | None) -> Value | Failure | Paused | UserError:
-        worker = self._worker = self._worker or await self._pool.take()
+        worker = self._worker = self._worker or await self._pool.take(self.account.caller)
+        if lease:
+            lease.begin()
         if not self._task_was_sent:
             self.usage, self.load_seconds, self._task_was_sent = Usage(), None, True
             self._resumed = time.monotonic()  # Before the worker wakes: on a shared core it may run ahead of us.

@@ -126,6 +126,8 @@ class Worker:
         self.launcher = launcher
         self.pid = pid
         self.channel = Channel(connection, lambda _: None)
+        self.caller: str | None = None
+        """Whose task it ran last."""
         self.cpu_seconds = 0.0
         """The CPU time of the tasks that it has finished."""
         self._error_pipe = error_pipe

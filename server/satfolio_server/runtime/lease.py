@@ -26,6 +26,8 @@ class CoreLease:
         """A timeout that is to count only the time for which this lease is allowed to run."""
         self.waited = 0.0
         self.used = 0.0
+        self.has_begun = False
+        """Until then, it is waiting for a worker to be forked, which must not cost it its first slice."""
         self.index = 0.0
         """As a long search: its Gittins index, when that was last worked out."""
         self._cores = cores
@@ -45,6 +47,11 @@ class CoreLease:
         if not self.is_held and (grant := self._cores.claim(self)):
             with self.waiting():
                 await grant
+
+    def begin(self) -> None:
+        if self.is_held and not self.has_begun:
+            self._cores.charge(self, self._cores.clock())
+        self.has_begun = True
 
     def release(self) -> None:
         self.must_yield = False

@@ -5,6 +5,7 @@ import contextlib
 import os
 import signal
 import socket
+from collections import defaultdict
 from collections.abc import Coroutine
 from typing import Any
 
@@ -22,6 +23,8 @@ class Pool:
         self._spares = spares
         self._launcher = Launcher(launcher_module)
         self._idle: list[Worker] = []
+        self._in_use: dict[str, set[Worker]] = defaultdict(set)
+        """By caller."""
         self._forks: set[asyncio.Task[OSError | None]] = set()
         self._background: set[asyncio.Task[Any]] = set()
         self._settling: asyncio.TimerHandle | None = None
@@ -33,19 +36,22 @@ class Pool:
             raise ChildProcessError("the launcher failed to start; its error is above")
         self._fork_up_to(self._spares)
 
-    async def take(self) -> Worker:
+    async def take(self, caller: str) -> Worker:
         self._was_busy = True
-        while not self._idle:
-            self._fork_up_to(len(self._forks) + 1 if len(self._forks) < self._spares else 1)
+        while not (usable := self._usable_by(caller)):
+            self._fork_up_to(len(self._idle) + (len(self._forks) + 1 if len(self._forks) < self._spares else 1))
             finished, _ = await asyncio.wait(self._forks, return_when=asyncio.FIRST_COMPLETED)
-            if not self._idle and not self._forks and (error := finished.pop().result()):
+            if not self._usable_by(caller) and not self._forks and (error := finished.pop().result()):
                 raise OverloadError(f"no worker could be started: {error}")
-        worker = self._idle.pop()  # The one used last has the warmest caches.
-        if not self._idle:  # Most workers come back, and a fork would take time from this one.
-            self._fork_up_to(1)
+        self._idle.remove(worker := usable[-1])  # The one used last has the warmest caches.
+        if len(usable) == 1:  # Most workers come back, and a fork would take time from this one.
+            self._fork_up_to(len(self._idle) + 1)
+        worker.caller = caller
+        self._in_use[caller].add(worker)
         return worker
 
     def give_back(self, worker: Worker) -> None:
+        self._end_use(worker)
         self._keep_idle(worker, position=len(self._idle))
         if len(self._idle) > 2 * self._spares:
             self._retire_idle(self._idle[0])
@@ -54,6 +60,7 @@ class Pool:
     def retire(self, worker: Worker, spawned: bool) -> asyncio.Task[tuple[int, str]]:
         linux.signal_group(worker.pid, signal.SIGKILL)  # At once: the launcher may be busy forking.
         worker.channel.close()
+        self._end_use(worker)
         self._settle_soon()
         return self._in_background(worker.retire(spawned))
 
@@ -65,6 +72,18 @@ class Pool:
             while self._idle:
                 self._retire_idle(self._idle[-1])
             await asyncio.wait(self._background)
+
+    def _usable_by(self, caller: str) -> list[Worker]:
+        """A caller that ties up many workers leaves others the warm ones that they gave back, and waits for a fork."""
+        if len(self._in_use.get(caller, ())) <= 2 * self._spares:
+            return self._idle.copy()
+        return [worker for worker in self._idle if worker.caller in (None, caller)]
+
+    def _end_use(self, worker: Worker) -> None:
+        if worker.caller is not None:
+            self._in_use[worker.caller].discard(worker)
+            if not self._in_use[worker.caller]:
+                del self._in_use[worker.caller]
 
     def _settle_soon(self) -> None:
         if not self._settling and not self._closed:

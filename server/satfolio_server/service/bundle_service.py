@@ -14,6 +14,7 @@ from satfolio_server.errors import InputError, LimitError, UserError
 from satfolio_server.service.access import Right
 from satfolio_server.service.bundle_history import BundleHistory
 from satfolio_server.service.calls import CallGuard, Context
+from satfolio_server.service.descriptors import naming_exhaustion
 from satfolio_server.service.transfers import Incoming
 from satfolio_server.text.sizes import format_size
 
@@ -59,7 +60,8 @@ class BundleService:
         metrics = self._guard.metrics
         async with self._one_change:
             try:
-                await asyncio.to_thread(change)
+                with naming_exhaustion():
+                    await asyncio.to_thread(change)
             except (DataError, OSError, UserError) as error:
                 if metrics:
                     metrics.swap("refused")
