@@ -78,6 +78,7 @@ async def work(lease: CoreLease, seconds: float) -> None:
     clock = asyncio.get_running_loop().time
     while seconds > 1e-6:
         await lease.take()
+        lease.begin()
         started, asked = clock(), asyncio.Event()
         lease.on_yield = asked.set
         if not lease.must_yield:

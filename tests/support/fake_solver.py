@@ -24,6 +24,14 @@ def burn(seconds):
         pass
 
 
+def doze(seconds):
+    """Takes so long, not counting pauses, however busy the machine is."""
+    while seconds > 0:
+        started = time.monotonic()
+        time.sleep(0.005)
+        seconds -= min(time.monotonic() - started, 0.012)
+
+
 def daemonise():
     """Leave a busy process that has escaped both our process group and our parentage."""
     if not os.fork():
@@ -40,12 +48,11 @@ match sys.argv[1]:
     case "slow":
         burn(0.6)
         answer()
-    case "doze":  # Takes 0.4 s of being allowed to run, however busy the machine is.
-        for _ in range(40):
-            time.sleep(0.01)
+    case "doze":
+        doze(0.4)
         answer()
-    case "three_seconds":
-        burn(3)
+    case "doze_long":
+        doze(3)
         answer()
     case "hold_memory":
         hoard = b"x" * (120 << 20)
