@@ -25,21 +25,23 @@ from satfolio_client import Client, Status
 
 _PROVERS = (None, "kissat", "cadical", "glucose", "lookahead")
 _MUTATIONS_PER_PROOF = 100
-_TIMEOUT = 120
+_TIMEOUT, _QUICK = 120, 0.3
 _LARGEST_FILE = 100_000
 
 
 def proofs(daemon: Daemon, client: Client, arguments: Namespace, folder: Path) -> bool:
-    """In turn from the portfolio and from each prover, as text and in binary."""
+    """Of formulas that are quickly refuted: in turn from the portfolio and each prover, as text and in binary."""
     paths, provers = [], Counter()
-    for name in choose_files(arguments.formulas):
-        if (arguments.formulas / name).stat().st_size > _LARGEST_FILE:
+    for file in (arguments.formulas / name for name in choose_files(arguments.formulas)):
+        if file.stat().st_size > _LARGEST_FILE or client.solve(file, _QUICK).status is not Status.UNSAT:
             continue
         path, format = folder / str(len(paths)), "binary-lrat" if len(paths) % 2 else "lrat"
-        solver, proof = _PROVERS[len(paths) % len(_PROVERS)], path.with_suffix(".lrat")
-        result = client.solve(arguments.formulas / name, 1, proof=proof, proof_format=format, solver=solver)
+        for solver in dict.fromkeys((_PROVERS[len(paths) % len(_PROVERS)], None)):
+            result = client.solve(file, 2 * _QUICK, proof=path.with_suffix(".lrat"), proof_format=format, solver=solver)
+            if result.status is Status.UNSAT:
+                break
         if result.status is Status.UNSAT:
-            write_plain(read_literals(arguments.formulas / name), path.with_suffix(".cnf"))
+            write_plain(read_literals(file), path.with_suffix(".cnf"))
             paths.append(path)
             provers[result.solver] += 1
         if len(paths) == arguments.count:

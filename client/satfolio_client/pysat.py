@@ -67,6 +67,7 @@ class Solver(Session):
             vars(self).pop(method, None)
         super().__init__(self._client._connection, self._client._retries, None, self.timeout)
         self._is_deleted, self._uses_timer, self._has_proof = False, use_timer, with_proof
+        self.clear_interrupt()
         self._supports_atmost = native_card or name.lower() in _WITH_CARDINALITY.split()
         if bootstrap_with is not None:
             self.append_formula(bootstrap_with)

@@ -146,6 +146,6 @@ class _Stream:
 
 def _end_call(outbox: queue.SimpleQueue[pb.SessionRequest | None], events: Any) -> None:
     if forks.is_safe():  # In a forked child, the stream is still the parent's.
-        outbox.put(None)
         events.cancel()
+        outbox.put(None)
         forks.active.discard(events)
