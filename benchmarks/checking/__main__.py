@@ -97,7 +97,6 @@ def cost(daemon: Daemon, client: Client, arguments: Namespace, folder: Path) -> 
         f"--check over plain: {statistics.geometric_mean(overheads):.2f}x, median {statistics.median(overheads):.2f}x"
     )
     print(f"Checking LRAT over solving with it: median {statistics.median(shares):.3f}, at most {max(shares):.3f}")
-    print(f"Checking LRAT over a plain solve: {sum(r[3] for r in rows) / sum(r[0] for r in rows if r[3]):.3f} in all")
     return True
 
 
