@@ -29,6 +29,8 @@ Value = TypeVar("Value")
 # What even a tiny paused worker holds: page tables, and the inherited pages that it has copied.
 _WORKER_OVERHEAD = 8 * MIB
 _SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_TO_WARM_UP = 0.01
+"""Under load most workers are new, and their page faults would use up a presolver's whole slice."""
 
 
 class Paused(enum.Enum):
@@ -187,6 +189,7 @@ class Execution(Generic[Value]):
         worker = self._worker = self._worker or await self._pool.take(self.account.caller)
         if lease:
             lease.begin()
+        is_cold = lease and lease.has_rivals and not (self._task_was_sent or worker.cpu_seconds)
         if not self._task_was_sent:
             self.usage, self.load_seconds, self._task_was_sent = Usage(), None, True
             self._resumed = time.monotonic()  # Before the worker wakes: on a shared core it may run ahead of us.
@@ -197,7 +200,7 @@ class Execution(Generic[Value]):
             self._signal(signal.SIGCONT)
             self._ledger.run(self)
             if not (self._interrupted or self._is_crowded_out or (lease and lease.must_yield)):
-                await self._wait(worker, until - self.usage.seconds)
+                await self._wait(worker, until - self.usage.seconds + (_SECONDS_TO_WARM_UP if is_cold else 0))
         finally:
             self.usage = replace(self.usage, seconds=self.usage.seconds + time.monotonic() - self._resumed)
             self._resumed = 0.0

@@ -37,6 +37,10 @@ class CoreLease:
         return self in self._cores.holders
 
     @property
+    def has_rivals(self) -> bool:
+        return any(not other.spare for other in self._cores.waiting)
+
+    @property
     def is_new(self) -> bool:
         return self.used < FIRST_SLICE
 
