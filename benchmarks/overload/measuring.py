@@ -13,7 +13,8 @@ from satfolio_client import AsyncClient, Status
 from tests.support.formulas import dimacs, uniform_formula
 from tests.support.portfolios import write_fake_config
 
-EASY = dimacs(uniform_formula(Random(0), 100, 300))
+EASY = dimacs(uniform_formula(Random(0), 20, 60))
+"""The first solver answers it in about a millisecond."""
 _EASY_REQUESTS_A_SECOND = 8
 
 

@@ -78,6 +78,8 @@ class Execution(Generic[Value]):
         self._task_was_sent = False
         self._done: Done | None = None
         self._stopped = False
+        self._stopped_family: list[psutil.Process] = []
+        """The worker and its descendants. Finding those reads about every process, so it is done once a pause."""
         self._interrupted = self._is_finishing = False
         self._wakeup: asyncio.Future[None] | None = None
 
@@ -256,12 +258,13 @@ class Execution(Generic[Value]):
         if self._worker and self._stopped != (number == signal.SIGSTOP):
             self._stopped = number == signal.SIGSTOP
             linux.signal_group(self._worker.pid, number)
-            if self._task.spawns:  # Some may have left the group.
-                linux.signal_all(accounting.family(self._worker.pid, with_descendants=True), number)
+            if self._stopped:
+                self._stopped_family = accounting.family(self._worker.pid, self._task.spawns)
+            linux.signal_all(self._stopped_family[1:], number)  # Some may have left the group.
 
     def _pause(self, worker: Worker) -> None:
         self._signal(signal.SIGSTOP)
-        processes = accounting.family(worker.pid, self._task.spawns)
+        processes = self._stopped_family
         cpu_seconds = max(0.0, accounting.cpu_seconds(processes) - worker.cpu_seconds)
         self.usage = replace(self.usage, cpu_seconds=cpu_seconds)
         self._ledger.pause(self, self._size_of(worker, processes))
