@@ -20,10 +20,13 @@ class Constants:
     """The most of a request's timeout that one presolver gets."""
     feature_share: float = _constant(0.25, 0, 1)
     """The most of the timeout that all features get."""
+    feature_loads: float = _constant(5, 0, 1000)
+    """The features' time grows by this many times what the backup needs to load the formula."""
     rival_share: float = _constant(1 / 16, 0, 1)
     """Past the cutoff, a second complete member gets this much of the backup's time."""
-    head_start: float = _constant(0.5, 0, 1e6)
-    """If the selector preferred another member, the two share the time, and that one stays so many cutoffs ahead."""
+    backup_share: float = _constant(0.3, 0.01, 1)
+    """The least that the backup gets of the time after `backup_grace`, which is in cutoffs."""
+    backup_grace: float = _constant(1, 1e-3, 1e6)
 
     # Weighing the training formulas.
     nearest: int = _constant(8, 1, 1000)

@@ -15,7 +15,14 @@ _DEFINITIONS = {
 }
 _VERSIONS = {("symmetry", "1"): "1, 4.0.4", ("descent", "1"): "2"}
 _CONSTANTS = {
-    **{"presolver_share": 0.1, "feature_share": 0.25, "rival_share": 1 / 16, "head_start": 0.5},
+    **{
+        "presolver_share": 0.1,
+        "feature_share": 0.25,
+        "feature_loads": 0,
+        "rival_share": 1 / 16,
+        "backup_share": 0.3,
+        "backup_grace": 1,
+    },
     **{"nearest": 8, "forest_share": 0.6, "uniform_share": 0.1, "half_novelty": 3},
     **{"siblings": 0, "sibling_ratio": 1, "sibling_share": 0},
     **{"sharpness": 2.5, "incomplete_share": 0.8, "shortest_plan": 0.005, "smallest_gain": 0.015},

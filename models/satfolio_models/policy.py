@@ -15,7 +15,8 @@ from satfolio_models.state import Action, Compute, Role, Run, SearchState
 
 _FAVOURITE_SHARE = 0.25
 """Of the cutoff. A member that has had this much, and more than the backup, was the selector's favourite."""
-_TURN_GROWTH = 1.25
+_TURN_GROWTH = 1.5
+"""A turn takes the backup this far past its share, so that switches are few."""
 
 
 def next_action(portfolio: Portfolio, state: SearchState) -> Action | None:
@@ -44,10 +45,19 @@ def _actions(portfolio: Portfolio, state: SearchState) -> Iterator[Action]:
     late_at = portfolio.late_steps_due(state.words)
     is_late = state.elapsed >= late_at
     yield from _feature_actions(portfolio, portfolio.steps if is_late else portfolio.early_steps, state)
-    if (values := portfolio.feature_vector(state.measured)) is not None:
-        proposals = portfolio.selector.propose(portfolio, values, state)
-        yield from _attempts(proposals if is_late else (_ending_at(late_at, run, state) for run in proposals), state)
-    yield from _attempts(_backup_runs(portfolio, state), state)
+    backup, constants = portfolio.backups[0], portfolio.constants
+    deadline = math.inf if is_late else late_at
+    if state.resumes and state.can_run(backup):
+        # However sure the selector is, a formula that only the backup suits must not wait for it without bound.
+        grace = constants.backup_grace * portfolio.cutoff
+        if state.elapsed >= (due_at := grace + state.reached[backup] / constants.backup_share):
+            turn = _TURN_GROWTH * constants.backup_share * max(state.elapsed - grace, grace / 2)
+            yield Run(backup, turn, Role.BACKUP)
+        deadline = min(deadline, due_at)
+    values = portfolio.feature_vector(state.measured)
+    proposals = () if values is None else portfolio.selector.propose(portfolio, values, state)
+    yield from _attempts((_ending_at(deadline, run, state) for run in proposals), state)
+    yield from _attempts(_backup_runs(portfolio, deadline, state), state)
 
 
 def _attempts(runs: Iterable[Run], state: SearchState) -> Iterator[Run]:
@@ -82,8 +92,9 @@ def _presolver_runs(portfolio: Portfolio, state: SearchState) -> Iterator[Run]:
 
 
 def _feature_actions(portfolio: Portfolio, steps: Sequence[FeatureStep], state: SearchState) -> Iterator[Action]:
-    measured = state.measured
-    seconds = min(portfolio.feature_seconds, portfolio.constants.feature_share * state.timeout) - state.feature_seconds
+    measured, constants = state.measured, portfolio.constants
+    for_size = constants.feature_loads * portfolio.load_seconds(portfolio.backups[0], state.words)
+    seconds = min(portfolio.feature_seconds + for_size, constants.feature_share * state.timeout) - state.feature_seconds
     if seconds <= 0 or (portfolio.selector.needs_all_steps and any(part is None for part in measured.values())):
         return
     for step in steps:
@@ -96,8 +107,11 @@ def _feature_actions(portfolio: Portfolio, steps: Sequence[FeatureStep], state: 
             yield Run(form, state.kept[form] + seconds, Role.FEATURES)
 
 
-def _backup_runs(portfolio: Portfolio, state: SearchState) -> Iterator[Run]:
-    """Never give up while a complete member is left, even one that the bundle does not know."""
+def _backup_runs(portfolio: Portfolio, deadline: float, state: SearchState) -> Iterator[Run]:
+    """Never give up while a complete member is left, even one that the bundle does not know.
+
+    The selector's favourite goes on until `deadline`, when the backup's share is due.
+    """
     ranking = [name for name in dict.fromkeys((*portfolio.backups, *state.eligible)) if state.can_run(name)]
     complete = [name for name in ranking if state.will_answer(name)]
     if not complete:
@@ -110,8 +124,7 @@ def _backup_runs(portfolio: Portfolio, state: SearchState) -> Iterator[Run]:
     reached = {member: state.in_all(state.reached, member) for member in complete}
     rival = max(complete[1:], key=reached.__getitem__)
     if reached[rival] > max(reached[backup], _FAVOURITE_SHARE * portfolio.cutoff):
-        yield Run(backup, reached[rival] - constants.head_start * portfolio.cutoff, Role.BACKUP)
-        yield Run(rival, _TURN_GROWTH * reached[rival], Role.BACKUP)
+        yield _ending_at(deadline, Run(rival, math.inf, Role.BACKUP), state)
     elif reached[backup] >= 0.9999 * portfolio.cutoff:  # A sum of a member's attempts may be rounded down.
         yield Run(rival, constants.rival_share * reached[backup], Role.BACKUP)
     yield Run(backup, max(portfolio.cutoff, 2 * reached[backup]), Role.BACKUP)

@@ -121,10 +121,10 @@ def test_a_step_that_costs_more_than_it_tells_is_dropped():
     assert train(scenario).steps == STEPS[:1]
 
 
-def test_past_the_cutoff_a_clear_favourite_keeps_half_the_time():
+def test_past_the_cutoff_a_clear_favourite_keeps_most_of_the_time():
     portfolio = replace(train(with_times([math.inf], [60])), backups=("s00", "s01"))
     late = [p for p in runs_planned(portfolio, np.zeros(4), timeout=6400) if p.action.role is Role.BACKUP]
-    assert sum(p.seconds for p in late if p.action.name == "s01") == pytest.approx(3200, rel=0.1)
+    assert 3200 < sum(p.seconds for p in late if p.action.name == "s01") < 4800
 
 
 def test_features_that_always_fail_leave_a_fixed_schedule():

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from satfolio_models.basics import SolverFacts
+from satfolio_models.constants import Constants
 from satfolio_models.plans import Outcomes, unfold
 from satfolio_models.policy import next_action
 from satfolio_models.state import Compute, SearchState
@@ -51,10 +52,14 @@ def test_far_past_the_cutoff_the_backup_gets_most_of_the_time():
     assert 9_000 < sum(seconds for name, seconds in steps if name == "a") < 9_900
 
 
-def test_past_the_cutoff_the_selectors_favourite_takes_turns_with_the_backup():
-    steps = plan(ranked_portfolio(["b", "a"], backups=["a", "b"]), 1000)
-    assert steps[1:4] == [("b", 10), ("a", 5), ("b", 2.5)]
-    assert 400 < sum(seconds for name, seconds in steps if name == "a") < 500
+@pytest.mark.parametrize("grace", [0.1, 1])
+def test_the_selectors_favourite_leaves_the_backup_its_share(grace):
+    portfolio = replace(ranked_portfolio(["b", "a"], backups=["a", "b"]), constants=Constants(backup_grace=grace))
+    elapsed = for_backup = 0
+    for name, seconds in plan(portfolio, 1000):
+        elapsed, for_backup = elapsed + seconds, for_backup + seconds * (name == "a")
+        assert 0.26 * (elapsed - 12 * grace) < for_backup < 0.46 * elapsed
+    assert elapsed == pytest.approx(1000)
 
 
 def test_a_solver_that_the_bundle_does_not_know_is_the_last_resort():
@@ -74,6 +79,11 @@ def test_a_presolvers_slice_grows_with_its_measured_load_time():
     assert plan(portfolio, 100, words=10_000)[0] == ("b", 0.08)
     assert plan(portfolio, 100, words=1_000_000)[0] == ("b", 3.05)
     assert plan(portfolio, 5, words=1_000_000)[0][0] == "size", "its slice would end while it was loading"
+
+
+def test_features_get_more_time_on_a_larger_formula():
+    portfolio = replace(ranked_portfolio(["a", "b"], feature_seconds=1.0), load_rates=(1e-6, 0.0))
+    assert [plan(portfolio, 100, cost=9, words=words)[0] for words in (0, 10**6)] == [("size", 1), ("size", 6)]
 
 
 def test_another_core_gets_the_next_best_solver():

@@ -24,6 +24,7 @@ _TIMES_THE_CAP = 1.5
 _LUCKY_WINNERS = 0.2
 """The share of the wins under adaptive caps that are taken to be luck."""
 _SIBLING_SHARES = (0.3, 0.9)
+_GRACE_UNDER_CAPS = 0.07
 _WORST_LOG_RATIO = 0.8
 """A member that takes six times as long as the quickest has lost, and it matters little by how much."""
 
@@ -71,9 +72,12 @@ def train(scenario: Scenario, seed: int = 0) -> Portfolio:
 
 
 def _constants(scenario: Scenario) -> Constants:
-    """Adaptive caps hide how the losers do on long runs, so harder siblings then get more weight."""
+    """Adaptive caps hide how members do on long runs, so there is then more hedging against those."""
     capped_share = np.mean(_is_capped(scenario).any(1))
-    return Constants(sibling_share=round(float(np.interp(capped_share, (0, 1), _SIBLING_SHARES)), 2))
+    return Constants(
+        sibling_share=round(float(np.interp(capped_share, (0, 1), _SIBLING_SHARES)), 2),
+        backup_grace=_GRACE_UNDER_CAPS if capped_share > 0.5 else 1,
+    )
 
 
 def _is_capped(scenario: Scenario) -> Array:
