@@ -24,6 +24,8 @@ _PRIOR_HAZARD = 0.05
 _PRIOR_WEIGHT = 0.1
 _SEARCHES_REMEMBERED = 32
 _SMOOTHING = 1.5
+_FEWEST_TO_SMOOTH = 8
+"""Fewer answers say nothing of the spread: one short and one long would smooth everything away."""
 
 
 class Outlook(NamedTuple):
@@ -81,7 +83,7 @@ class Survival:
         bins = sorted(self._last_answers)
         # The widths of the ranges that hold a quarter of the answers. Around a cluster they are narrow.
         widths = sorted(map(operator.sub, bins[len(bins) // 4 + 1 :], bins))
-        reach = int(_SMOOTHING * widths[len(widths) // 3]) if widths else 0
+        reach = int(_SMOOTHING * widths[len(widths) // 3]) if len(bins) >= _FEWEST_TO_SMOOTH else 0
         answered, entered = (_window_sums(counts, reach) for counts in (self._answered, self._entered))
         return [
             (hits + _PRIOR_WEIGHT * _PRIOR_HAZARD) / (trials + _PRIOR_WEIGHT)
