@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The oldest gRPC that the client supports: stubs demand a runtime at least as new as their generator.
 STUB_GENERATOR := grpcio-tools==1.75.1
-# The presets add next to nothing, by `python -m benchmarks.members`.
+# minicdcl does the work of MiniSat and of Kissat's presets, so they are left out.
 MEMBERS := kissat,cadical,glucose,minicdcl,cryptominisat,lookahead,counting,symmetry,probsat,$\
 	ddfw,paws,planted,simulation,circuit-minicdcl,reencode-minicdcl,reencode-kissat,sweep-minicdcl
 # The two probing groups are left out: they take two thirds of the features' time, and choose no better.

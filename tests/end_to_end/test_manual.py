@@ -38,6 +38,7 @@ COMMANDS_NOT_RUN = {
 }
 BLOCKS_NOT_RUN_HERE = {
     ("docs/architecture.md", "--gRPC-->"): "a diagram",
+    ("docs/benchmarks.md", "make bundle"): "takes a minute; test_training_tool.py trains on several scenarios",
     ("examples/README.md", "npm install"): "needs Node.js and a package index",
     ("examples/README.md", "grpcurl -plaintext"): "needs grpcurl",
     ("docs/training.md", "satfolio bundle compare"): "run by test_training_page.py",
