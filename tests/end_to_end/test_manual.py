@@ -84,7 +84,7 @@ def serving(command):
 
 @pytest.fixture(autouse=True)
 def in_a_checkout(tmp_path, monkeypatch):
-    for folder in ("benchmarks", "examples"):
+    for folder in ("benchmarks", "examples", "tests"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

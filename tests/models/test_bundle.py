@@ -10,6 +10,7 @@ import pytest
 from satfolio_models import bundle, plans
 from satfolio_models.basics import FeatureStep, SolverFacts
 from satfolio_models.bundle import read_bundle
+from satfolio_models.bundle_checks import check_portfolio
 from satfolio_models.errors import DataError
 from satfolio_models.hardness.model import HardnessModels
 from satfolio_server.configuration.settings import Settings
@@ -83,6 +84,11 @@ def test_a_bundle_keeps_its_own_constants(tmp_path):
     )
 
 
+def test_a_portfolio_without_a_backup_is_refused():
+    with pytest.raises(DataError, match="no backup"):
+        check_portfolio(replace(PORTFOLIO, backups=()))
+
+
 def test_the_size_limit(path, monkeypatch):
     monkeypatch.setattr(bundle, "MAX_BYTES", 100)
     with pytest.raises(DataError, match="limit"):
@@ -92,7 +98,6 @@ def test_the_size_limit(path, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"backups": ()}, "no backup"),
         ({"constants": replace(PORTFOLIO.constants, feature_share=2)}, "feature_share is out of range"),
         ({"backups": ("march",)}, "'march' is not among"),
         ({"solvers": (SolverFacts("kissat"),) * 2}, "name of their own"),

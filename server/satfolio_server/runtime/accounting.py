@@ -28,6 +28,16 @@ def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
     return total
 
 
+def without_forks(processes: list[psutil.Process]) -> list[psutil.Process]:
+    """The first, and its descendants that run a program. Until its exec, a fork shows all of its parent's memory."""
+    kept = processes[:1]
+    for process in processes[1:]:
+        with contextlib.suppress(*_UNREADABLE):
+            if process.cmdline() != processes[0].cmdline():
+                kept.append(process)
+    return kept
+
+
 def own_memory(processes: Iterable[psutil.Process]) -> int:
     """Resident memory, less mapped libraries and memory files."""
     total = 0

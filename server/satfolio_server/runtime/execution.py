@@ -272,7 +272,7 @@ class Execution(Generic[Value]):
 
     def _size_of(self, worker: Worker, processes: list[psutil.Process]) -> int:
         """What it holds in all, its output so far included."""
-        memory = max(0, accounting.own_memory(processes) - worker.launcher.inherited_memory)
+        memory = max(0, accounting.own_memory(accounting.without_forks(processes)) - worker.launcher.inherited_memory)
         self.usage = replace(self.usage, memory_bytes=max(memory, self.usage.memory_bytes))
         return memory + sum(os.fstat(file).st_size for file in self._outputs) + _WORKER_OVERHEAD
 
