@@ -69,7 +69,8 @@ def test_tokens_over_tls(keys, tmp_path):
         for address, tls, advice in [
             (daemon.address, None, "may need TLS"),
             (daemon.address, True, "name its authority with --ca"),
-            (daemon.address.replace("127.0.0.1", "localhost"), Tls(keys / "ca"), "not valid for this host name"),
+            # Not localhost: that has two addresses, and gRPC reports whichever failed last.
+            (daemon.address.replace("127.0.0.1", "[::ffff:127.0.0.1]"), Tls(keys / "ca"), "not valid for this host"),
         ]:
             with pytest.raises(Unavailable, match=advice):
                 Client(address, token=ALICE, tls=tls, retries=0).solve([[1]])

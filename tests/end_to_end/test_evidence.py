@@ -60,8 +60,8 @@ def test_only_members_that_can_prove_run_for_a_proof(client):
     assert ran <= provers and proves(REFUTABLE, proof.getvalue())
     lines = proof.getvalue().splitlines(keepends=True)
     assert not proves(REFUTABLE, b"".join(lines[len(lines) // 2 :]))
-    with pytest.raises(InvalidInput, match=r"cryptominisat cannot give a proof; these can: .*cadical"):
-        client.solve(REFUTABLE, proof=io.BytesIO(), solver="cryptominisat")
+    with pytest.raises(InvalidInput, match=r"minisat cannot give a proof; these can: .*cadical"):
+        client.solve(REFUTABLE, proof=io.BytesIO(), solver="minisat")
 
 
 def test_a_proof_does_not_fit_a_unary_call(daemon):

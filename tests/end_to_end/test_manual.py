@@ -213,5 +213,5 @@ def test_collecting_on_a_cluster(block):
 def test_benchmarks(block):
     """They need outside data or take minutes, so it is only checked that they start and know these options."""
     for command in commands_in(block):
-        usage = shell(f"python -m {command.split()[2]} --help")
+        usage = shell(re.match(r"python -m \S+( [a-z]+\b)?", command)[0] + " --help")
         assert set(re.findall(r"--[\w-]+", command)) <= set(re.findall(r"--[\w-]+", usage))

@@ -16,7 +16,7 @@ from tests.support.processes import with_abc
 from tests.support.solving import MEMBERS, assert_satisfied
 
 
-def test_a_transform_continues_after_a_pause_and_starts_again_after_an_eviction(tmp_path, monkeypatch):
+def test_a_sweep_continues_after_a_pause_and_starts_again_after_an_eviction(tmp_path, monkeypatch):
     starts, go = tmp_path / "starts", tmp_path / "go"
     script = f'echo >> {starts}; until [ -e {go} ]; do sleep 0.01; done; exec {sweep._program()} "$@"'
     monkeypatch.setenv("PYTHONPATH", with_abc(tmp_path, script))

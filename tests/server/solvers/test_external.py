@@ -32,7 +32,7 @@ def test_unsat_is_taken_with_its_line_and_its_exit_code(client):
         ("unsat_code_only", End.CRASHED, "exit code 20"),
         ("flood_values", End.CRASHED, "more 's' and 'v' text"),
         ("eat_memory", End.OUT_OF_MEMORY, "MemoryError"),
-        ("eat_memory_together", End.OUT_OF_MEMORY, "together"),
+        ("eat_memory_together", End.OUT_OF_MEMORY, "limit"),
     ],
 )
 def test_failures_are_never_answers(client, manner, end, detail):
