@@ -6,8 +6,9 @@ Kernels cannot allocate, so the search returns when it is out of room, and the a
 import numpy as np
 
 from satfolio_server.jit.kernels import Array, helper, kernel
+from satfolio_server.proofs.formats import ADD, DELETE
 from satfolio_server.solvers.minicdcl.analysis import CORE_GLUE
-from satfolio_server.solvers.minicdcl.proof import ADDED, DELETED, log_clause
+from satfolio_server.solvers.minicdcl.proof import log_clause
 from satfolio_server.solvers.minicdcl.propagation import assign, attach
 from satfolio_server.solvers.minicdcl.state import (
     FIRST_CLAUSE,
@@ -107,8 +108,8 @@ def _compact(solver: Solver) -> int:
             continue
         if glue != ORIGINAL and (flags & GARBAGE or size < len(literals)):
             if not flags & GARBAGE:
-                log_clause(solver, ADDED, solver.learned[:size])
-            log_clause(solver, DELETED, literals)
+                log_clause(solver, ADD, solver.learned[:size])
+            log_clause(solver, DELETE, literals)
         if not flags & GARBAGE:
             count += store_at_root(solver, size, glue, flags) != 0
     return count

@@ -4,8 +4,6 @@ from satfolio_server.jit.kernels import Array, helper
 from satfolio_server.solvers import native
 from satfolio_server.solvers.minicdcl.state import Solver, int64
 
-ADDED, DELETED = b"ad"
-
 
 @helper
 def log_clause(solver: Solver, step: int, literals: Array) -> None:

@@ -1,11 +1,12 @@
 """The CDCL loop. It restarts when recent clauses have a higher glue than usual, as Glucose does."""
 
 from satfolio_server.jit.kernels import Array, helper, kernel
+from satfolio_server.proofs.formats import ADD
 from satfolio_server.solvers.minicdcl.analysis import append_decisions_behind, clear_marks, first_uip, mark_used
 from satfolio_server.solvers.minicdcl.database import has_room, store
 from satfolio_server.solvers.minicdcl.decisions import backtrack, best_variable, bump, decay_scores
 from satfolio_server.solvers.minicdcl.minimisation import minimise
-from satfolio_server.solvers.minicdcl.proof import ADDED, log_clause
+from satfolio_server.solvers.minicdcl.proof import log_clause
 from satfolio_server.solvers.minicdcl.propagation import assign, attach, decide, open_level, propagate
 from satfolio_server.solvers.minicdcl.state import Solver
 
@@ -23,7 +24,7 @@ def _learn(solver: Solver, conflict: int) -> None:
         bump(solver, variable)
     size, glue = minimise(solver, size)
     clear_marks(solver)
-    log_clause(solver, ADDED, solver.learned[:size])
+    log_clause(solver, ADD, solver.learned[:size])
     scalars.conflicts += 1
     scalars.recent_glue += (glue - scalars.recent_glue) / min(scalars.conflicts, _RECENT_CONFLICTS)
     scalars.usual_glue += (glue - scalars.usual_glue) / min(scalars.conflicts, _USUAL_CONFLICTS)

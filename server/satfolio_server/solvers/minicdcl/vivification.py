@@ -5,10 +5,11 @@ decisions that it rests on are a clause too, and often a shorter one.
 """
 
 from satfolio_server.jit.kernels import helper, kernel
+from satfolio_server.proofs.formats import ADD
 from satfolio_server.solvers.minicdcl.analysis import MIDDLE_GLUE, append_decisions_behind
 from satfolio_server.solvers.minicdcl.database import following, has_room, store_at_root
 from satfolio_server.solvers.minicdcl.decisions import backtrack
-from satfolio_server.solvers.minicdcl.proof import ADDED, log_clause
+from satfolio_server.solvers.minicdcl.proof import log_clause
 from satfolio_server.solvers.minicdcl.propagation import attach, decide, propagate
 from satfolio_server.solvers.minicdcl.state import (
     FIRST_CLAUSE,
@@ -75,7 +76,7 @@ def vivify(solver: Solver, ticks: int) -> None:
                 set_header(solver, clause, FLAGS, flags | VIVIFIED)
                 if size < header(solver, clause, SIZE):
                     set_header(solver, clause, FLAGS, GARBAGE)
-                    log_clause(solver, ADDED, solver.learned[:size])
+                    log_clause(solver, ADD, solver.learned[:size])
                     shorter = store_at_root(solver, size, min(int64(glue), size), flags | VIVIFIED)
                     if shorter:
                         attach(solver, shorter)
